@@ -45,7 +45,7 @@ def test_a_score_between_half_the_threshold_and_the_threshold_is_weak():
     first = repository.detectors[0]
     threshold = next(iter(first.thresholds.values()))
 
-    def runner(pictures, wanted):
+    def runner(pictures, wanted, curves):
         rows = {model.name: np.zeros((1, 100, 6), np.float32) for model in repository.detectors}
         rows[first.name][0, :3] = [(0, 0, 9, 9, threshold * k, 0) for k in (1.1, 0.6, 0.4)]
         return rows
@@ -101,6 +101,31 @@ def test_a_broken_repository_is_named(tmp_path):
     broken = open_repository(tmp_path / "models").detectors[0].path
     broken.write_bytes(broken.read_bytes()[:999])
     with pytest.raises(BadInput, match=r"model\.onnx: is not an ONNX model"):
+        embedded_detector(tmp_path / "models")
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_tone_curve_rises_from_black_to_white_so_that_a_stale_one_hides_nothing(detector, seed):
+    rng = np.random.default_rng(seed)
+    low = rng.integers(256)
+    picture = rng.integers(low, rng.integers(low, 256) + 1, (90, 160, 3), np.uint8)
+    curve = np.frombuffer(detector.curve_for(picture), np.uint8).astype(int)
+    assert (curve[0], curve[255]) == (0, 255)
+    assert (np.diff(curve) >= 0).all()
+    assert (curve[16:] > curve[:-16]).all()
+
+
+def test_the_enhancer_spreads_the_levels_of_dark_and_of_dusty_pictures(detector):
+    for low, high in ((1, 60), (100, 170)):
+        picture = np.random.default_rng(0).integers(low, high, (90, 160, 3), np.uint8)
+        curve = detector.curve_for(picture)
+        assert curve[high] - curve[low] > 1.5 * (high - low)
+
+
+def test_a_broken_enhancer_is_named(tmp_path):
+    shutil.copytree(shipped_folder(), tmp_path / "models")
+    open_repository(tmp_path / "models").enhancer.write_bytes(b"no")
+    with pytest.raises(BadInput, match=r"enhancer/1/model\.onnx: is not an ONNX model"):
         embedded_detector(tmp_path / "models")
 
 

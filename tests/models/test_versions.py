@@ -163,7 +163,7 @@ def test_of_two_models_with_one_label_only_the_newer_gives_it(models):
     files = releases.detector_files(burning.path.read_bytes(), {"fire": 0.5, "glow": 0.5})
     candidate = releases.add_version(models, {"own": files}, "")
 
-    def runner(pictures, wanted):
+    def runner(pictures, wanted, curves):
         rows = {name: np.zeros((1, 100, 6), np.float32) for name in wanted}
         rows["own"][0, 0] = 0, 0, 9, 9, 0.6, 0
         rows[burning.name][0, :2] = (0, 0, 9, 9, 1, 0), (0, 0, 9, 9, 1, 1)

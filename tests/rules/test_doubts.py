@@ -63,6 +63,18 @@ def test_a_lamp_that_is_marked_false_hides_no_fire():
     assert stops(script, before)
 
 
+def test_a_fire_that_starts_at_a_lamp_marked_false_is_a_new_alarm_once_it_outgrows_it():
+    script = Script().play(2, fire(50))
+    script.command(alarm=script.alarms()[0], mark={"verdict": VERDICT_FALSE})
+
+    def growing(index):
+        return [Detection("fire", 0.8, (50, 200 - 4 * index, 110 + 4 * index, 280))]
+
+    assert len(script.play(2, growing).alarms()) == 1
+    lamp, blaze = script.play(6, lambda index: growing(10 + index)).alarms()
+    assert (is_open(lamp), state(blaze)) == (False, "unacknowledged")
+
+
 def test_a_rule_that_keeps_failing_is_an_alarm_and_costs_no_other_camera(monkeypatch):
     def believed(rule, track, scene):
         return 1 / rule.sure_score

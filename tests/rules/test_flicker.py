@@ -100,6 +100,23 @@ def test_a_light_that_only_changes_in_brightness_is_no_flame(light, gain):
     assert not alarms_of(filmed(light, gain=gain), seconds=4)
 
 
+def beacon(index):
+    """Three figures by turns."""
+    return 1.0 * (np.cos(4 * np.arctan2(Y, X) + 2 * (index % 3)) > 0) * (X**2 + Y**2 < 1)
+
+
+@pytest.mark.parametrize("view", [{}, {"grey": True}, {"size": 120}])
+def test_a_light_that_cycles_through_shapes_is_no_flame_unless_the_detector_is_certain(view):
+    assert not alarms_of(filmed(beacon, **view), seconds=5, score=0.6)
+    assert alarms_of(filmed(beacon, **view), score=0.75)
+
+
+def test_a_beacon_that_catches_fire_alarms():
+    footage = filmed(lambda index: beacon(index) if index < 20 else flame(index))
+    [alarm] = alarms_of(footage, seconds=7)
+    assert 4 < alarm.raised_s <= 6
+
+
 def test_a_glow_that_spreads_without_flickering_is_fire():
     assert alarms_of(filmed(glow), seconds=6)
 

@@ -7,7 +7,7 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 from pitwatch.loadtest.mine import Mine, write_clip
-from pitwatch.models.embedded import usable_cores
+from pitwatch.models.running import usable_cores
 from pitwatch.rulebook import RULE_KINDS
 from support.footage import CLIPS, DEFAULTS, analyse, analyse_clip
 from support.rehearsals import REHEARSALS

@@ -47,7 +47,6 @@ class Drill(ExitStack):
     def __init__(self, stack, cache):
         super().__init__()
         self.stack, self.heard, self.lit, self.scenes, self.cameras = stack, [], 0, {}, []
-        self.recoveries_s = {}
         bank = self.enter_context(CameraBank(Workload(SUB_STREAM, 1), cache))
         for name, camera in zip(("steady", "east", "west"), bank.switch_on(3), strict=True):
             self.scenes[name] = Scene(camera.footage)

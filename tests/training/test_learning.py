@@ -13,23 +13,30 @@ from pitwatch.models.detector import pad
 from pitwatch.models.embedded import OpenVinoRunner
 from pitwatch.models.repository import PICTURES, open_repository
 from pitwatch_training import export
+from pitwatch_training.backbones import absorb_normalisation
+from pitwatch_training.batches import Batch
+from pitwatch_training.designs import HeadRecipe
 from pitwatch_training.heads.rehearsal import REHEARSAL_FILE, Memory
 from pitwatch_training.losses import head_loss
 from pitwatch_training.mosaic import Canvas
-from pitwatch_training.network import _absorb_normalisation, decode_cells
-from pitwatch_training.recipe import HeadRecipe
-from pitwatch_training.scoring import Answer, coco_curves
+from pitwatch_training.network import decode_cells
+from pitwatch_training.scoring import Answer, Validation, coco_curves
 from pitwatch_training.suppression import BestBoxes
-from pitwatch_training.trainer import Trainer
+from pitwatch_training.trainer import Progress, Trainer
+from pitwatch_training.trying import score_network
 from pitwatch_training.weights import TRAINABLE_FILE, load_network
 
 
-def gradient(known, boxes=(), exclusive=False):
+def batch_of(known, boxes=(), labels=None):
+    boxes = np.array(boxes, np.float32).reshape(-1, 4)
+    labels = np.array(labels or [0] * len(boxes), np.int64)
+    return Batch.of([Canvas(np.zeros(1), boxes, labels, np.tile(known, (16, 16, 1)))])
+
+
+def gradient(known, boxes=(), exclusive=False, labels=None):
     """Of the loss, on a two-label head's logits."""
     grid = torch.zeros(1, 6, 8, 8, requires_grad=True)
-    boxes = np.array(boxes, np.float32).reshape(-1, 4)
-    canvas = Canvas(None, boxes, np.zeros(len(boxes), np.int64), np.tile(known, (16, 16, 1)))
-    head_loss(decode_cells([grid], [8]), [canvas], 0, exclusive).backward()
+    head_loss(decode_cells([grid], [8]), batch_of(known, boxes, labels), exclusive).backward()
     return grid.grad[0, :2]
 
 
@@ -45,9 +52,35 @@ def test_an_exclusive_label_is_taught_against_only_where_the_other_is():
     assert other[0, 0] == 0
 
 
+def test_two_labels_of_one_object_are_both_taught_at_its_cells():
+    person, fallen = gradient([True, True], [(20, 20, 36, 36)] * 2, labels=[0, 1])
+    assert person[3, 3] == fallen[3, 3] < 0
+
+
+def test_objects_added_as_padding_change_no_loss():
+    torch.manual_seed(0)
+    cells = decode_cells([torch.randn(1, 6, 8, 8)], [8])
+    batch = batch_of([True, True], [(20, 20, 36, 36), (4, 8, 30, 60), (1, 1, 9, 9)], [1, 0, 1])
+    padded = batch.padded([4, 5])
+    assert (padded.labels.tolist(), padded.part(1, 1).boxes[1].tolist()) == (
+        [0] * 4 + [1] * 5,
+        [1, 1, 9, 9],
+    )
+    assert head_loss(cells, padded, False) == pytest.approx(head_loss(cells, batch, False))
+
+
+def test_a_large_plume_leaves_a_place_for_a_small_flame():
+    grid = torch.full((1, 6, 32, 32), -9.0)
+    grid[:, 2:] = 1.0
+    away = (torch.arange(32.0) - 10).abs()
+    grid[0, 1] = 6 - 0.6 * torch.maximum(away, away[:, None])
+    grid[0, 0, 28, 28] = 0.0
+    head = HeadRecipe(labels=("fire", "smoke"), strides=(8,), shapeless=True)
+    assert [0.5, 0] in BestBoxes(head)(grid)[0, :, 4:].tolist()
+
+
 def test_the_score_loss_of_background_is_the_focal_loss():
-    canvas = Canvas(None, np.zeros((0, 4)), np.zeros(0, int), np.ones((16, 16, 1), bool))
-    loss = head_loss(decode_cells([torch.zeros(1, 5, 8, 8)], [8]), [canvas], 0, False)
+    loss = head_loss(decode_cells([torch.zeros(1, 5, 8, 8)], [8]), batch_of([True]), False)
     assert loss.item() == pytest.approx(64 * math.log(2) * 0.5 / 8)
 
 
@@ -60,7 +93,7 @@ def test_raw_bgr_gives_the_backbone_what_normalised_rgb_did():
     bgr = torch.rand(1, 3, 32, 32) * 255
     mean, spread = (torch.tensor(backbone.pretrained_cfg[k]).view(3, 1, 1) for k in ("mean", "std"))
     expected = backbone.bn1(backbone.conv_stem((bgr.flip(1) / 255 - mean) / spread))
-    _absorb_normalisation(backbone)
+    absorb_normalisation(backbone)
     absorbed = backbone.bn1(backbone.conv_stem(bgr))
     assert torch.allclose(absorbed[..., 1:, 1:], expected[..., 1:, 1:], atol=1e-4)
 
@@ -111,6 +144,28 @@ def test_a_stopped_run_goes_on_from_where_it_was_to_the_end_of_its_budget(recipe
     assert list(Trainer(recipe, shapes / "run").train(shapes, ticking())) == []
 
 
+def test_a_run_stops_early_only_when_its_loss_has_long_been_no_lower():
+    progress, verdicts = Progress(), []
+    for tenth, loss in enumerate([5, 3, 3.1, 2.9, 3, 3, 3]):
+        progress.judge(loss, tenth / 10, patience=0.25)
+        verdicts.append(progress.converged)
+    assert verdicts == [False] * 6 + [True]
+    with pytest.raises(BadInput, match="no longer a number"):
+        progress.judge(math.nan, 0.7, None)
+
+
+def test_a_broken_picture_met_by_another_process_is_named(recipe, shapes):
+    for picture in (shapes / "shapes/images/train").iterdir():
+        picture.write_bytes(b"no")
+    threads = torch.get_num_threads()
+    torch.set_num_threads(2)
+    try:
+        with pytest.raises(BadInput, match=r"^\S+\.png: is not a picture$"):
+            next(Trainer(recipe, shapes / "run").train(shapes))
+    finally:
+        torch.set_num_threads(threads)
+
+
 def test_a_file_that_is_not_weights_is_refused_without_being_run(tmp_path):
     torch.save({"a": 1}, tmp_path / "a.pt")
     with pytest.raises(BadInput, match="cannot be read as weights"):
@@ -132,12 +187,23 @@ def test_a_network_learns_shapes_and_serves_them_after_export(recipe, small_shap
         "square": "squares",
     }
     assert Memory.read(shapes / "models/discs/1" / REHEARSAL_FILE).patches
+    assert open_repository(shapes / "models").enhancer
+
+    # A pupil that is told of the discs alone learns the squares from this one.
+    [source] = recipe.sets[0].sources
+    discs = {"sources": (source.model_copy(update={"labels": {"圆": "disc"}}),)}
+    partly = recipe.model_copy(update={"sets": (recipe.sets[0].model_copy(update=discs),)})
+    pupil = Trainer(partly, shapes / "pupil", teacher=trainer.weights)
+    assert "imitation" in list(pupil.train(shapes, ticking()))[-1].losses
+    assert score_network(pupil.average, Validation(recipe, shapes)).pooled("square").ap50 > 0.3
+    with pytest.raises(BadInput, match="another network, schedule or teacher"):
+        Trainer(partly, shapes / "pupil")
 
 
 def test_torch_openvino_and_onnx_runtime_agree_on_the_shipped_files():
     repository = open_repository()
     pictures = pad([Mine(DEMO).render(8.0)[0]])
-    served = OpenVinoRunner(repository)(pictures, repository.detector_by_label.values())
+    served = OpenVinoRunner(repository)(pictures, repository.detector_by_label.values(), [b""])
     network = load_network(repository.trunk.with_name(TRAINABLE_FILE))
     with torch.no_grad():
         grids = network(torch.from_numpy(pictures))

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from onnx import numpy_helper
 
 # The pyramid's features stay as they are: a head that is trained later relies on them.
-BACKBONE = "trunk.stem", "trunk.stages"
+BACKBONE = "backbone."
 MAX_GAIN = 64.0  # a channel that the samples hardly stir may still be loud elsewhere
 INTO_DENSE_LAYER = 0.7  # the power of the gain; the rest would coarsen that layer's kernel
 

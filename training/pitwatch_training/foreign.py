@@ -14,8 +14,8 @@ from google.protobuf.message import DecodeError
 from onnx.external_data_helper import uses_external_data
 
 from pitwatch.errors import BadInput
-from pitwatch.models.embedded import read_model
 from pitwatch.models.repository import MAX_BOXES, PICTURES, Repository, read_file
+from pitwatch.models.running import read_model
 from pitwatch.yamlfile import nearest_hint
 from pitwatch_training import releases
 from pitwatch_training.sets.formats.yolo import read_names

@@ -11,10 +11,13 @@ import onnx.utils
 import torch
 from torch import Tensor, nn
 
-from pitwatch.models.repository import PICTURES, TRUNK
+from pitwatch.models.enhancer import THUMBNAIL
+from pitwatch.models.repository import PAD_TO_PX, PICTURES, TRUNK
+from pitwatch_training.designs import STRIDES, HeadRecipe, NetworkRecipe
 from pitwatch_training.network import Network
-from pitwatch_training.recipe import STRIDES, HeadRecipe, NetworkRecipe
+from pitwatch_training.papers.network import PaperNetwork
 from pitwatch_training.suppression import BestBoxes
+from pitwatch_training.toning import ServedTuner, ToneTuner
 
 OPSET = 18
 TRACED_SIZE = (256, 320)
@@ -29,6 +32,21 @@ def export_convolutions(network: Network) -> onnx.ModelProto:
     outputs = [g for name, head in network.recipe.heads.items() for g in grid_names(name, head)]
     pictures = torch.zeros(2, *TRACED_SIZE, 3, dtype=torch.uint8)
     return export_module(network, [pictures], [PICTURES], outputs, free_axes=(0, 1, 2))
+
+
+def export_enhancer(tuner: ToneTuner) -> bytes:
+    thumbnails = torch.zeros(2, THUMBNAIL.height, THUMBNAIL.width, 3, dtype=torch.uint8)
+    model = export_module(ServedTuner(tuner), [thumbnails], ["thumbnails"], ["curves"], (0,))
+    tidy(model)
+    return bytes(model.SerializeToString())
+
+
+def export_standalone(network: PaperNetwork, name: str) -> bytes:
+    pictures = torch.zeros(1, *TRACED_SIZE, 3, dtype=torch.uint8)
+    sides = {axis: PAD_TO_PX * torch.export.Dim(f"side_{axis}", min=2) for axis in (1, 2)}
+    model = export_module(network, [pictures], [PICTURES], [name], sides)
+    tidy(model)
+    return bytes(model.SerializeToString())
 
 
 def cut(
@@ -73,7 +91,7 @@ def _stage_outputs(model: onnx.ModelProto) -> dict[str, str]:
         node.input[0]: f"backbone_{stride}"
         for level, stride in enumerate(STRIDES)
         for node in model.graph.node
-        if node.op_type == "Conv" and f"trunk.lateral.{level}." in node.input[1]
+        if node.op_type == "Conv" and f"pyramid.lateral.{level}." in node.input[1]
     }
 
 
@@ -101,11 +119,12 @@ def export_module(
     inputs: Sequence[Tensor],
     input_names: Sequence[str],
     output_names: Sequence[str],
-    free_axes: Sequence[int],
+    free_axes: Sequence[int] | dict[int, Any],
 ) -> onnx.ModelProto:
     shapes = torch.export.ShapesCollection()
     for tensor in inputs:
-        shapes[tensor] = dict.fromkeys(free_axes, torch.export.Dim.DYNAMIC)
+        any_size = dict.fromkeys(free_axes, torch.export.Dim.DYNAMIC)
+        shapes[tensor] = free_axes if isinstance(free_axes, dict) else any_size
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program: Any = torch.onnx.export(

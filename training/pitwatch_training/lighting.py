@@ -11,22 +11,26 @@ LEVELS = np.linspace(0, 1, 256, dtype=np.float32)
 LAMP_COLOURS = np.array(
     [(1, 1, 1), (1, 0.9, 0.8), (0.55, 0.85, 1), (0.2, 0.6, 1), (0.15, 0.2, 1)], np.float32
 )
+SPARK = (110, 200, 255)
 
 
 def relight(picture: Picture, luminous: bool, rng: Generator) -> Picture:
     """A dimmed flame would teach that every orange glow is one, so it keeps its brightness."""
     if rng.random() < 0.1:
         picture = add_lamps(picture, rng)
+    if rng.random() < 0.1:
+        picture = add_strips(picture, rng)
     if rng.random() < 0.12:
         picture = soften(picture, rng)
-    monochrome = rng.random() < (0.06 if luminous else 0.12)
+    monochrome = rng.random() < (0.08 if luminous else 0.15)
     picture = recolour(picture, 0.0 if monochrome else rng.uniform(0.6, 1.3), rng)
     weather = rng.random()
-    if weather < 0.1:
+    if weather < 0.13:
         white = rng.uniform(0.9, 1.1) if luminous else rng.uniform(0.25, 0.6)
         gamma = rng.uniform(1.3, 2.2) if luminous else rng.uniform(1.0, 1.6)
         return add_noise(retone(picture, 0.0, white, gamma), rng.uniform(1, 5), rng)
-    if weather < (0.26 if luminous else 0.18):  # a flame is often seen through its smoke
+    if weather < (0.26 if luminous else 0.24):  # a flame is often seen through its smoke
+        picture = np.asarray(cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.2, 1.3)), np.uint8)
         black = rng.uniform(0.1, 0.4)
         white = rng.uniform(0.8, 1.0) if luminous else black + rng.uniform(0.35, 0.6)
         return retone(picture, black, white, 1.0)
@@ -66,7 +70,7 @@ def soften(picture: Picture, rng: Generator) -> Picture:
 
 
 def add_lamps(picture: Picture, rng: Generator) -> Picture:
-    """Cap lamps and headlights: a burnt-out core in a halo, which is not a fire."""
+    """Cap lamps, headlights and welding arcs: a burnt-out core in a halo, which is not a fire."""
     picture = picture.copy()
     height, width = picture.shape[:2]
     for _ in range(rng.integers(1, 4)):
@@ -79,7 +83,40 @@ def add_lamps(picture: Picture, rng: Generator) -> Picture:
         glow = (900 / (1 + distance**2) * (1 - distance / 9).clip(0))[..., None]
         lit = picture[y0:y1, x0:x1] + glow * LAMP_COLOURS[rng.integers(len(LAMP_COLOURS))]
         picture[y0:y1, x0:x1] = lit.clip(0, 255)
+        for _ in range(rng.integers(8, 30) * (rng.random() < 0.2)):  # a weld's sparks
+            ends = np.add((x, y), np.outer(rng.uniform(1, 8, 2), rng.normal(0, core_px, 2)))
+            cv2.polylines(picture, [ends.astype(np.int32)], False, SPARK, 1, cv2.LINE_AA)
     return picture
+
+
+def add_strips(picture: Picture, rng: Generator) -> Picture:
+    """Reflective tape and glints on steel: as thin and bright as a candle, and straight."""
+    lit = np.zeros_like(picture)
+    for _ in range(rng.integers(2, 9)):
+        start, run = rng.random(2) * picture.shape[1::-1], rng.normal(0, (5, 14))
+        colour = (LAMP_COLOURS[rng.integers(4)] * rng.uniform(120, 255)).tolist()
+        ends = np.array([start, start + run], np.int32)
+        cv2.polylines(lit, [ends], False, colour, int(rng.integers(1, 6)), cv2.LINE_AA)
+    return np.asarray(cv2.add(picture, cv2.blur(lit, (2, 2))), np.uint8)
+
+
+def add_neon(picture: Picture, rng: Generator) -> Picture:
+    """Figures of glowing tube, and a beacon's rays: they have a flame's colours, from red to white."""
+    heat = np.zeros(picture.shape[:2], np.uint8)
+    for _ in range(rng.integers(1, 5)):
+        middle, size_px = rng.random(2) * heat.shape[::-1], np.exp(rng.uniform(2.3, 4.3))
+        count, radial = rng.integers(3, 11), rng.random() < 0.5
+        angles = rng.uniform(0, 7) + np.arange(count) * 2 * np.pi / count
+        reach = size_px * np.resize(rng.uniform(0.4, 1, 2), count)
+        tips = middle + np.c_[np.cos(angles), np.sin(angles)] * reach[:, None]
+        strokes = [[middle, tip] for tip in tips] if radial else [rng.permutation(tips)[:5]]
+        thickness = 1 + int(size_px * rng.uniform(0.02, 0.14))
+        level = [rng.uniform(120, 255)]
+        cv2.polylines(heat, list(np.array(strokes, np.int32)), True, level, thickness, cv2.LINE_AA)
+    core, halo = (cv2.GaussianBlur(heat, (0, 0), rng.uniform(*px)) for px in ((0.6, 2), (2, 7)))
+    glow = (core + halo * np.float32(rng.uniform(0.2, 1)))[..., None]
+    colour = np.float32(rng.uniform(0.7, 2)) * rng.uniform((0, 0.05, 1), (0.2, 0.5, 1))
+    return np.asarray((picture + glow * colour).clip(0, 255), np.uint8)
 
 
 def add_pools(picture: Picture, rng: Generator) -> Picture:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import Self
 
@@ -15,8 +16,8 @@ from pitwatch.pictures import Picture
 from pitwatch_training.composites import COMPOSITES
 from pitwatch_training.composites.pasting import Collage, Compositor, Stock
 from pitwatch_training.datasets import Example, read_set
-from pitwatch_training.lighting import add_signs, relight
-from pitwatch_training.recipe import Recipe
+from pitwatch_training.lighting import add_neon, add_signs, relight
+from pitwatch_training.recipe import Recipe, SetRecipe, SimulatedRecipe
 from pitwatch_training.simulated import SimulatedFrames
 
 MAP_STRIDE = 4
@@ -41,59 +42,67 @@ Source = Callable[[Generator], Collage]
 
 
 class Rounds:
-    """A set's pictures in shuffled rounds, each changed by a chance of every composite."""
+    """A set's pictures in shuffled rounds."""
 
-    def __init__(
-        self,
-        examples: Sequence[Example],
-        labels: Sequence[str],
-        composites: Sequence[tuple[Compositor, float]] = (),
-    ) -> None:
+    def __init__(self, examples: Sequence[Example], labels: Sequence[str]) -> None:
         self._examples = examples
         self._labels = labels
-        self._composites = composites
         self._round: list[int] = []
 
     def __call__(self, rng: Generator) -> Collage:
         self._round = self._round or rng.permutation(len(self._examples)).tolist()
-        collage = Collage.of(self._examples[self._round.pop()], self._labels)
-        for compose, chance in self._composites:
-            if rng.random() < chance:
-                compose(collage, rng)
-        return collage
+        return Collage.of(self._examples[self._round.pop()], self._labels)
+
+
+def _composed(
+    source: Source, composites: Sequence[tuple[Compositor, float]], rng: Generator
+) -> Collage:
+    collage = source(rng)
+    for compose, chance in composites:
+        if rng.random() < chance:
+            compose(collage, rng)
+    return collage
 
 
 class Mosaics:
     """Draws from each source by its share."""
 
     def __init__(
-        self, sources: Sequence[Source], shares: Sequence[float], size_px: int, seed: int
+        self,
+        sources: Sequence[Source],
+        shares: Sequence[float],
+        size_px: int,
+        seed: int,
+        tiled: bool = True,
     ) -> None:
+        self.tiled = tiled
         self.sources = sources
         self.shares = np.array(shares) / sum(shares)
         self.size_px = size_px
         self.rng = np.random.default_rng(seed)
-        self.settled = (
-            False  # late in a run: more pictures whole, and of the size they are served at
-        )
+        self.settled = False  # late in a run, more pictures are whole
+        self.paths: set[Path] = set()
 
     @classmethod
     def of(cls, recipe: Recipe, data: Path, seed: int) -> Self:
-        labels = recipe.network.labels
+        labels = recipe.labels
         sets = [read_set(data, part, "train", labels) for part in recipe.sets]
         stock = Stock(list({one.path: one for part in sets for one in part}.values()), labels)
-        made = {name: COMPOSITES[name](stock) for part in recipe.sets for name in part.composites}
-        sources: list[Source] = [
-            Rounds(
-                examples, labels, [(made[name], share) for name, share in part.composites.items()]
-            )
-            for examples, part in zip(sets, recipe.sets, strict=True)
-        ]
-        shares = [part.share for part in recipe.sets]
+        made = cache(lambda name: COMPOSITES[name](stock))
+        parts: list[SetRecipe | SimulatedRecipe] = list(recipe.sets)
+        plain: list[Source] = [Rounds(examples, labels) for examples in sets]
         if recipe.simulated:
-            sources.append(SimulatedFrames(recipe.simulated, labels))
-            shares.append(recipe.simulated.share)
-        return cls(sources, shares, recipe.schedule.canvas_px, seed)
+            parts.append(recipe.simulated)
+            plain.append(SimulatedFrames(recipe.simulated, labels))
+        sources = [
+            partial(_composed, source, [(made(name), odds) for name, odds in p.composites.items()])
+            for source, p in zip(plain, parts, strict=True)
+        ]
+        schedule = recipe.schedule
+        shares = [part.share for part in parts]
+        mosaics = cls(sources, shares, schedule.canvas_px, seed, schedule.mosaic)
+        mosaics.paths = {one.path for one in stock.examples}
+        return mosaics
 
     def draw(self) -> Canvas:
         size, tiles = self.size_px, self._tiles()
@@ -112,6 +121,8 @@ class Mosaics:
 
     def _tiles(self) -> list[Tile]:
         size = self.size_px
+        if not self.tiled:
+            return [(0, 0, size, size)]
         x, y = (int(self.rng.uniform(0.35, 0.65) * size) // 8 * 8 for _ in range(2))
         layouts = [
             [(0, 0, size, size)],
@@ -160,6 +171,7 @@ def crop(collage: Collage, width: int, height: int, canvas_px: int, rng: Generat
     view = relight(picture[top : top + height, left : left + width], example.luminous, rng)
     if not len(objects) and rng.random() < 0.5:
         view = add_signs(view, rng)
+        view = add_neon(view, rng) if rng.random() < 0.5 else view
     pixels = np.zeros((height, width, 3), np.uint8)  # black padding, as in serving
     pixels[: view.shape[0], : view.shape[1]] = view
 

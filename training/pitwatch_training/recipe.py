@@ -1,68 +1,26 @@
 """A recipe file: the data, the network and the schedule of one training run."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
-from pitwatch.models.repository import MAX_BOXES
 from pitwatch.yamlfile import Place, Settings, load_yaml, nearest_hint, refuse
+from pitwatch_training.designs import Design, NetworkRecipe, design_of
 
-STRIDES = (8, 16, 32)
 PACKAGED = Path(__file__).with_name("recipes")
 
 CompositeName = Literal[
-    "any_way_up", "self_rescuers", "flames", "lit_at_night", "large_rocks", "belt_in_perspective"
+    "any_way_up",
+    "tilted",
+    "self_rescuers",
+    "flames",
+    "disguised",
+    "lit_at_night",
+    "large_rocks",
+    "belt_in_perspective",
 ]
-
-
-class HeadRecipe(Settings):
-    labels: tuple[str, ...] = Field(min_length=1)
-    strides: tuple[int, ...] = Field(
-        default=STRIDES, min_length=1, description="The levels it reads"
-    )
-    width: int = Field(default=32, ge=8, le=512)
-    exclusive: bool = Field(
-        default=False, description="An object has one of these labels, never two"
-    )
-    shapeless: bool = Field(
-        default=False, description="As flames are: a box is the mean of many guesses"
-    )
-    candidates: int = Field(
-        default=MAX_BOXES,
-        ge=8,
-        le=MAX_BOXES,
-        description="Boxes weighed in a picture; fewer are faster",
-    )
-    weight: float = Field(default=1.0, gt=0, description="Its share of the loss")
-
-    @model_validator(mode="after")
-    def _strides_exist(self) -> Self:
-        if not set(self.strides) <= set(STRIDES):
-            refuse({("strides",): f"choose from {list(STRIDES)}"})
-        return self
-
-
-class NetworkRecipe(Settings):
-    backbone: str = Field(description="A MobileNetV4 of timm, with its weights' tag")
-    pretrained: bool = True
-    expansion_kept: float = Field(
-        default=1.0, gt=0, le=1, description="The share of each block's inner channels"
-    )
-    pyramid_widths: tuple[int, int, int] = Field(
-        default=(48, 96, 96), description="At strides 8, 16, 32"
-    )
-    heads: dict[str, HeadRecipe] = Field(min_length=1)
-
-    @property
-    def labels(self) -> tuple[str, ...]:
-        return tuple(label for head in self.heads.values() for label in head.labels)
-
-    @model_validator(mode="after")
-    def _labels_differ(self) -> Self:
-        if len(set(self.labels)) != len(self.labels):
-            refuse({("heads",): "a label belongs to one head only"})
-        return self
+Composites = dict[CompositeName, Annotated[float, Field(ge=0, le=1)]]
 
 
 class LabelSource(Settings):
@@ -103,7 +61,7 @@ class SetRecipe(Settings):
     share: float = Field(
         default=1.0, gt=0, description="How often it is drawn, relative to the others"
     )
-    composites: dict[CompositeName, Annotated[float, Field(ge=0, le=1)]] = Field(
+    composites: Composites = Field(
         default={}, description="In order, each with the share of pictures that it changes"
     )
 
@@ -112,8 +70,9 @@ class SimulatedRecipe(Settings):
     """Frames of the simulated mine."""
 
     labels: tuple[str, ...] = Field(min_length=1, description="The only ones that it teaches")
-    scenes: int = Field(default=100, ge=1, le=1000)
+    scenes: int = Field(default=10, ge=1, le=1000, description="For each process that draws")
     share: float = Field(default=1.0, gt=0)
+    composites: Composites = Field(default={})
 
 
 class ScoreRecipe(Settings):
@@ -125,24 +84,69 @@ class ScoreRecipe(Settings):
 
 
 class Schedule(Settings):
-    minutes: float = Field(gt=0, description="Of training, over all resumed runs together")
-    canvas_px: int = Field(default=512, ge=64, le=2048, multiple_of=32)
+    """A run ends when either budget is spent, over all its sittings together."""
+
+    minutes: float | None = Field(default=None, gt=0)
+    steps: int | None = Field(default=None, gt=0)
+    patience: float | None = Field(
+        default=None, gt=0, le=1, description="Stop when the loss is no lower for this share of it"
+    )
+    canvas_px: int = Field(default=512, ge=64, le=2048, multiple_of=64)
+    mosaic: bool = Field(default=True, description="A canvas holds up to four pictures")
     batch: int = Field(default=4, ge=2)
     learning_rate: float = Field(default=2e-3, gt=0)
     backbone_rate_factor: float = Field(default=0.25, ge=0)
     backbone_pull: float = Field(
         default=1e-3, ge=0, le=1, description="Back to its start, each step"
     )
+    frozen: bool = Field(
+        default=True, description="A MobileNetV4's layers that a CPU is slowest to train stay fixed"
+    )
+    only: tuple[str, ...] = Field(default=(), description="Heads; all else stays as it starts")
     weight_decay: float = Field(default=0.03, ge=0)
-    seed: int = Field(default=0, ge=0)
+    seed: int = Field(default=0, ge=0, lt=2**31)
+
+    @model_validator(mode="after")
+    def _has_a_budget(self) -> Self:
+        if not (self.minutes or self.steps):
+            refuse({(): "needs 'minutes' or 'steps'"})
+        return self
+
+    def spent(self, steps: int, trained_s: float) -> float:
+        """The share of the budget."""
+        by_time = trained_s / 60 / self.minutes if self.minutes else 0.0
+        return max(by_time, steps / self.steps if self.steps else 0.0)
 
 
 class Recipe(Settings):
-    network: NetworkRecipe
+    network: Annotated[Design, BeforeValidator(design_of)]
+    untaught: tuple[str, ...] = Field(default=(), description="Labels that only composites need")
     sets: tuple[SetRecipe, ...] = Field(min_length=1)
     simulated: SimulatedRecipe | None = None
     scores: dict[str, ScoreRecipe] = Field(min_length=1)
+    least_thresholds: dict[str, Annotated[float, Field(gt=0, le=1)]] = Field(
+        default={}, description="By label, in place of 0.3"
+    )
     schedule: Schedule
+    variants: dict[str, dict[str, Any]] = Field(
+        default={}, description="By name: keys that replace those above; null removes one"
+    )
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return (*self.network.labels, *self.untaught)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_variants(cls, given: Any, info: ValidationInfo) -> Any:
+        if not isinstance(given, dict):
+            return given
+        variants = given.get("variants") or {}
+        for name in info.context or () if isinstance(variants, dict) else ():
+            if not isinstance(variants.get(name), dict):
+                refuse({("variants",): f"has no block '{name}'; {nearest_hint(name, variants)}"})
+            given = _overlaid(given, variants[name])
+        return given
 
     @model_validator(mode="after")
     def _labels_have_heads(self) -> Self:
@@ -155,7 +159,11 @@ class Recipe(Settings):
             used += [(("simulated", "labels"), label) for label in self.simulated.labels]
         for name, score in self.scores.items():
             used += [(("scores", name), label) for label in score.labels.values()]
-        known = self.network.labels
+        heads = self.network.heads if isinstance(self.network, NetworkRecipe) else {}
+        for name in set(self.schedule.only) - heads.keys():
+            refuse({("schedule", "only"): f"no head is '{name}'; {nearest_hint(name, heads)}"})
+        used += [(("least_thresholds",), label) for label in self.least_thresholds]
+        known = self.labels
         refuse(
             {
                 place: f"no head has the label '{label}'; {nearest_hint(label, known)}"
@@ -166,6 +174,28 @@ class Recipe(Settings):
         return self
 
 
-def load_recipe(name_or_path: str) -> Recipe:
-    packaged = {path.stem: path for path in PACKAGED.glob("*.yaml")}
-    return load_yaml(packaged.get(name_or_path, Path(name_or_path)), Recipe)
+def _overlaid(under: Any, over: Any) -> Any:
+    if isinstance(under, dict) and isinstance(over, dict):
+        both = under | {key: _overlaid(under.get(key), value) for key, value in over.items()}
+        return {key: value for key, value in both.items() if value is not None}
+    return over
+
+
+def packaged() -> dict[str, Path]:
+    return {path.stem: path for path in PACKAGED.glob("*.yaml")}
+
+
+def load_recipe(given: str, **schedule: Any) -> Recipe:
+    """A packaged recipe's name or a file, with any of its variants after it: belt-fire+small."""
+    name, variants = recipe_parts(given)
+    recipe = load_yaml(packaged().get(name, Path(name)), Recipe, variants)
+    return recipe.model_copy(update={"schedule": recipe.schedule.model_copy(update=schedule)})
+
+
+def recipe_parts(given: str) -> tuple[str, list[str]]:
+    """A file's own path may hold a plus sign too."""
+    name, variants = given, list[str]()
+    while "+" in name and not name.lower().endswith((".yaml", ".yml")):
+        name, _, variant = name.rpartition("+")
+        variants.insert(0, variant)
+    return name, variants

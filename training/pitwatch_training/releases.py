@@ -14,6 +14,7 @@ from pitwatch.files import write_whole
 from pitwatch.models.detector import embedded_detector
 from pitwatch.models.repository import (
     DETECTOR_FILE,
+    ENHANCER,
     ENSEMBLE,
     MODEL_FILE,
     PICTURES,
@@ -47,7 +48,7 @@ def detector_files(
 def model_name(wanted: str, present: Repository, replaces: Collection[str] = ()) -> str:
     """Fit for a folder and for Triton, and no other model's. Labels may be Chinese; this not."""
     stem = re.sub(r"[^a-z0-9]+", "_", wanted.lower()).strip("_")[:40] or "site"
-    taken = {TRUNK, ENSEMBLE, DECODE, PICTURES, *(model.name for model in present.detectors)}
+    taken = {TRUNK, ENHANCER, ENSEMBLE, DECODE, PICTURES, *(m.name for m in present.detectors)}
     names = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
     return next(name for name in names if name in replaces or name not in taken)
 
@@ -103,6 +104,8 @@ def add_version(
             for model in before.detectors
             if (TRUNK not in models if not model.standalone else not given >= {*model.thresholds})
         }
+        if before.enhancer and TRUNK not in models:
+            kept[ENHANCER] = before.trunk_version
         ledger.versions[number] = Version(
             models=kept | dict.fromkeys(models, number),
             note=note,

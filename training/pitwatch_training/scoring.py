@@ -1,6 +1,6 @@
 """COCO scores of a model repository, measured through the serving path."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -202,12 +202,19 @@ def answer_for(example: Example, size: Size, index: int, boxes: Boxes, scores: A
 def score_sets(sets: Sequence[ScoredSet], repository: Repository) -> Results:
     """Labels that the repository lacks are left out."""
     detector = Detector(repository, OpenVinoRunner(repository), LOWEST_SCORE)
-    thresholds = repository.thresholds
+    return score_with(detector.detect_files, sets, repository.thresholds)
+
+
+def score_with(
+    detect: Callable[[Sequence[Path]], Iterable[Detections | BadInput]],
+    sets: Sequence[ScoredSet],
+    thresholds: dict[str, float],
+) -> Results:
     answers: dict[tuple[str, str], list[Answer]] = {}
     for name, labels, examples, sizes in sets:
         if not thresholds.keys() & labels:
             continue
-        results = detector.detect_files([example.path for example in examples])
+        results = detect([example.path for example in examples])
         for example, size, found in zip(examples, sizes, results, strict=True):
             if not isinstance(found, Detections):
                 raise found

@@ -1,21 +1,22 @@
 """Frames of the simulated mine, as a training set for what no real set shows."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
 
-from pitwatch.loadtest.mine import Clothes, Mine, Scenario, View, Waypoint, Worker
+from pitwatch.loadtest.mine import Clothes, Mine, Posture, Scenario, View, Waypoint, Worker
 from pitwatch_training.composites.pasting import Collage
 from pitwatch_training.datasets import Example
 from pitwatch_training.recipe import SimulatedRecipe
 
 FIRST_SEED = 1_000_000  # far from the seeds that tests and demonstrations play
-FRAMES_A_SCENE = 6
+FRAMES_A_SCENE = 8
 SCENE_S = 12.0
 SMALLEST_PX = 8
+POSTURES = Posture.UPRIGHT, Posture.UPRIGHT, Posture.CROUCHING, Posture.LYING
 
 
 class SimulatedFrames:
@@ -24,13 +25,17 @@ class SimulatedFrames:
     def __init__(self, recipe: SimulatedRecipe, labels: Sequence[str]) -> None:
         self._recipe = recipe
         self._labels = labels
-        self._frames = lru_cache(maxsize=recipe.scenes)(self._render)
+        self._scenes: dict[int, list[Collage]] = {}
 
     def __call__(self, rng: Generator) -> Collage:
-        return self._frames(int(rng.integers(self._recipe.scenes)))[rng.integers(FRAMES_A_SCENE)]
+        place = int(rng.integers(self._recipe.scenes))
+        if place not in self._scenes:
+            self._scenes[place] = self._render(int(rng.integers(FIRST_SEED, 2 * FIRST_SEED)))
+        frame = self._scenes[place][rng.integers(FRAMES_A_SCENE)]
+        return replace(frame, pixels=frame.pixels.copy())
 
-    def _render(self, scene: int) -> list[Collage]:
-        mine, taught = Mine(_scenario(FIRST_SEED + scene)), self._recipe.labels
+    def _render(self, seed: int) -> list[Collage]:
+        mine, taught = Mine(_scenario(seed)), self._recipe.labels
         none = np.zeros((0, 4), np.float32), np.zeros(0, np.int64), np.zeros(0, np.bool_)
         empty = Example(Path(), *none, complete=np.isin(self._labels, taught))
         frames = []
@@ -47,16 +52,7 @@ class SimulatedFrames:
 def _scenario(seed: int) -> Scenario:
     rng = np.random.default_rng(seed)
     view = View.BELT if rng.random() < 0.4 else View.ROADWAY
-    workers = tuple(
-        Worker(
-            route=tuple(
-                Waypoint(at_s, rng.uniform(2, 9), rng.uniform(-0.4, 0.4)) for at_s in times
-            ),
-            clothes=Clothes.ORANGE if rng.random() < 0.6 else Clothes.DARK,
-            self_rescuer=rng.random() < 0.7,
-        )
-        for times in [(0, SCENE_S / 2, SCENE_S)] * (0 if view is View.BELT else rng.integers(1, 4))
-    )
+    workers = tuple(_worker(rng) for _ in range(0 if view is View.BELT else rng.integers(1, 4)))
     return Scenario(
         seed=seed,
         duration_s=SCENE_S,
@@ -66,4 +62,18 @@ def _scenario(seed: int) -> Scenario:
         workers=workers,
         lumps_s=tuple(np.sort(rng.uniform(0, SCENE_S - 3, 3)).tolist()),
         rods_s=tuple(np.sort(rng.uniform(0, SCENE_S - 3, 2)).tolist()),
+    )
+
+
+def _worker(rng: Generator) -> Worker:
+    """Walks for half of the scene, and then stands, crouches or lies."""
+    start, stop = rng.uniform((2, -0.4), (9, 0.4), (2, 2)).tolist()
+    posture = POSTURES[rng.integers(len(POSTURES))]
+    last = Waypoint(SCENE_S, stop[0], stop[1], rng.uniform(0, 360), posture)
+    return Worker(
+        route=(Waypoint(0, *start), Waypoint(SCENE_S / 2, *stop), last),
+        clothes=Clothes.ORANGE if rng.random() < 0.6 else Clothes.DARK,
+        helmet=rng.random() < 0.75,
+        self_rescuer=rng.random() < 0.7,
+        smoking=rng.random() < 0.15,
     )

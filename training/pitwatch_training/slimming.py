@@ -1,6 +1,7 @@
 """Make a pretrained backbone cheaper, by dropping the channels that its blocks use least."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -8,30 +9,36 @@ from torch import Tensor, nn
 
 WIDTH_STEP = 64  # a CPU's int8 kernels work on this many channels at a time
 
+Layer = tuple[Any, Any]  # a convolution and its batch norm
 
-@torch.no_grad()
+
 def slim(block: Any, share: float) -> None:
     """Keep this share, rounded up, of the wide middle of one of timm's inverted residual blocks."""
     wide = [part for part in (block.pw_exp, block.dw_mid) if not isinstance(part, nn.Identity)]
     width = block.pw_proj.conv.in_channels
     count = min(width, math.ceil(share * width / WIDTH_STEP) * WIDTH_STEP)
-    kept = _importance(wide[-1].bn, block.pw_proj).topk(count).indices.sort().values
-    for part in wide:
-        for layer in (part.conv, part.bn):
-            for tensor in (*layer.parameters(), *layer.buffers()):
-                tensor.data = tensor[kept] if tensor.ndim else tensor.data
-        part.conv.out_channels = part.bn.num_features = count
-        if part.conv.groups > 1:
-            part.conv.in_channels = part.conv.groups = count
-    block.pw_proj.conv.weight.data = block.pw_proj.conv.weight[:, kept]
-    block.pw_proj.conv.in_channels = count
+    narrow([(part.conv, part.bn) for part in wide], (block.pw_proj.conv, block.pw_proj.bn), count)
 
 
-def _importance(norm: Any, projection: Any) -> Tensor:
-    """The variance that each channel adds to the block's output, judged from batch norm alone."""
+@torch.no_grad()
+def narrow(makers: Sequence[Layer], reader: Layer, count: int) -> None:
+    """Keep so many of the channels that pass from some layers to the next."""
+    kept = _importance(makers[-1][1], reader).topk(count).indices.sort().values
+    for conv, norm in makers:
+        for tensor in (*conv.parameters(), *norm.parameters(), *norm.buffers()):
+            tensor.data = tensor[kept] if tensor.ndim else tensor.data
+        conv.out_channels = norm.num_features = count
+        if conv.groups > 1:
+            conv.in_channels = conv.groups = count
+    reader[0].weight.data = reader[0].weight[:, kept]
+    reader[0].in_channels = count
+
+
+def _importance(norm: Any, reader: Layer) -> Tensor:
+    """The variance that each channel adds to the reader's output, judged from batch norm alone."""
     normal = torch.special.ndtri(torch.linspace(0.005, 0.995, 100))[:, None]
     variance = (normal * norm.weight + norm.bias).relu().var(0)
-    gain = projection.bn.weight / (projection.bn.running_var + projection.bn.eps).sqrt()
-    weights = projection.conv.weight.flatten(1) * gain[:, None]
-    importance: Tensor = weights.square().sum(0) * variance
+    conv, after = reader
+    gain = after.weight / (after.running_var + after.eps).sqrt()
+    importance: Tensor = (conv.weight * gain.view(-1, 1, 1, 1)).square().sum((0, 2, 3)) * variance
     return importance

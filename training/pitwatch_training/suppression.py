@@ -1,14 +1,16 @@
 """Post-processing as a network of fixed shapes, so that it is exported with each head."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from pitwatch.models.repository import MAX_BOXES
+from pitwatch_training.designs import HeadRecipe
 from pitwatch_training.network import decode_boxes, lay_out
-from pitwatch_training.recipe import HeadRecipe
 
-NEAR_PEAK = 0.3  # in logits
+NEAR_PEAK, NEAR_SHAPELESS_PEAK = 0.3, 0.45  # in logits
 SAME_OBJECT_IOU = 0.5
 LABEL_SPACING_PX = 16_384.0  # boxes of different labels are moved this far apart
 
@@ -20,27 +22,31 @@ class BestBoxes(nn.Module):
     survives becomes the weighted mean of those that it stands for, which steadies it.
     """
 
-    def __init__(self, head: HeadRecipe) -> None:
+    def __init__(
+        self, head: HeadRecipe, decode: Callable[[Tensor, Tensor], Tensor] = decode_boxes
+    ) -> None:
+        """`decode` makes boxes of a cell's last four channels and its place."""
         super().__init__()
+        self.decode = decode
         self.strides = head.strides
-        self.thinned = not head.shapeless
+        self.near_peak = NEAR_SHAPELESS_PEAK if head.shapeless else NEAR_PEAK
         self.candidates = head.candidates
         self.better: Tensor
-        self.register_buffer("better", torch.ones(head.candidates, head.candidates).tril(-1))
+        better = torch.ones(head.candidates, head.candidates).tril(-1)
+        self.register_buffer("better", better, persistent=False)
 
     def forward(self, *grids: Tensor) -> Tensor:
         values, places = lay_out(grids, self.strides)
         count = values.shape[2]
         logits = values[:, :-4]
-        if self.thinned:
-            # A few cells for each object, or the first dozen of a crowd would take every place.
-            peaks = [F.max_pool2d(grid[:, :-4], 3, 1, 1).flatten(2) for grid in grids]
-            logits = logits - 100 * (torch.cat(peaks, 2) - logits > NEAR_PEAK).float()
+        # A few cells for each object, or a large plume would take every place from a small flame.
+        peaks = [F.max_pool2d(grid[:, :-4], 3, 1, 1).flatten(2) for grid in grids]
+        logits = logits - 100 * (torch.cat(peaks, 2) - logits > self.near_peak).float()
         logits, chosen = logits.flatten(1).topk(self.candidates)
         labels = chosen // count
         cells = chosen - labels * count
         distances = values[:, -4:].gather(2, cells[:, None].expand(-1, 4, -1)).transpose(1, 2)
-        boxes, scores = decode_boxes(distances, places[cells]), logits.sigmoid()
+        boxes, scores = self.decode(distances, places[cells]), logits.sigmoid()
 
         same = _same_object(boxes + labels[..., None] * LABEL_SPACING_PX)
         beaten = (same * self.better).amax(2)

@@ -1,5 +1,6 @@
 """Weights on disk, as safetensors: opening such a file runs no code from it."""
 
+import json
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,10 +12,13 @@ from torch import Tensor
 
 from pitwatch.errors import BadInput
 from pitwatch.files import write_whole
+from pitwatch_training.designs import Design, PaperRecipe, design_of
 from pitwatch_training.network import Network
-from pitwatch_training.recipe import NetworkRecipe
+from pitwatch_training.papers.network import PaperNetwork
 
 TRAINABLE_FILE = "trainable.safetensors"  # beside the trunk, and each head that a site trains
+
+AnyNetwork = Network | PaperNetwork
 
 
 def tensor_bytes(tensors: Mapping[str, Tensor], notes: dict[str, str]) -> bytes:
@@ -61,18 +65,45 @@ def restore_optimiser(
     optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
 
 
-def network_bytes(network: Network) -> bytes:
+def network_bytes(network: AnyNetwork) -> bytes:
     return tensor_bytes(network.state_dict(), {"network": network.recipe.model_dump_json()})
 
 
-def save_network(network: Network, path: Path) -> None:
+def save_network(network: AnyNetwork, path: Path) -> None:
     write_whole(path, network_bytes(network))
 
 
-def load_network(path: Path) -> Network:
+def build(design: Design, fresh: bool = False) -> AnyNetwork:
+    """Only a fresh one fetches its backbone's pretrained weights."""
+    if isinstance(design, PaperRecipe):
+        return PaperNetwork(design)
+    return Network(design, fresh and design.pretrained)
+
+
+def load_network(path: Path) -> AnyNetwork:
     tensors, notes = read_tensors(path)
-    network = Network(NetworkRecipe.model_validate_json(notes["network"]))
-    if tensors.keys() != network.state_dict().keys():
-        raise BadInput(f"{path}: holds no plain weights; use the run's weights.safetensors")
-    network.load_state_dict(tensors)
+    try:
+        network = build(design_of(json.loads(notes["network"])))
+        network.load_state_dict(tensors)
+    except (ValueError, RuntimeError):
+        raise BadInput(f"{path}: holds no plain weights; use a run's weights.safetensors") from None
     return network.eval()
+
+
+def adopt(network: AnyNetwork, path: Path) -> None:
+    """Take all the weights that fit, but those that give labels which have changed."""
+    earlier = load_network(path)
+    given, own = earlier.state_dict(), network.state_dict()
+    if isinstance(network, Network) and isinstance(earlier, Network):
+        theirs, ours = earlier.recipe.heads, network.recipe.heads
+        new = [f"heads.{n}." for n in ours if n in theirs and theirs[n].labels != ours[n].labels]
+    else:
+        new = ["heads."] * (earlier.recipe.labels != network.recipe.labels)
+    fitting = {
+        name: given[name]
+        for name, value in own.items()
+        if name in given and given[name].shape == value.shape and not name.startswith(tuple(new))
+    }
+    if any(name.startswith("backbone.") and name not in fitting for name in own):
+        raise BadInput(f"{path}: its backbone is not the recipe's")
+    network.load_state_dict(fitting, strict=False)

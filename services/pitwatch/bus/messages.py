@@ -1,5 +1,6 @@
 """The messages. Those with a picture wrap their protobuf, so that pixels pass by reference."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pitwatch.detections import Detections
@@ -19,7 +20,7 @@ from pitwatch.v1.control_pb2 import (
     SystemCondition,
     WantedRate,
 )
-from pitwatch.v1.frames_pb2 import FrameInfo
+from pitwatch.v1.frames_pb2 import CloseUp, FrameInfo
 from pitwatch.v1.meters_pb2 import StageReport
 from pitwatch.v1.plans_pb2 import Plan
 
@@ -56,12 +57,13 @@ class _WithPicture:
 
 @dataclass(frozen=True)
 class Frame(_WithPicture):
-    pass
+    close_ups: Sequence[CloseUp] = ()
 
 
 @dataclass(frozen=True)
 class Prepared(_WithPicture):
     plan: Plan
+    close_ups: Sequence[CloseUp] = ()
 
 
 @dataclass(frozen=True)

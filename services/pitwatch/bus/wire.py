@@ -77,12 +77,15 @@ def detections_from_wire(found: Iterable[detections_pb2.Detection]) -> list[Dete
 def encode(message: Message) -> Record:
     topic = topic_of(type(message))
     match message:
-        case Frame(info, picture):
+        case Frame(info, picture, close_ups):
             key = info.camera_id
-            value = frames_pb2.Frame(info=info, jpeg=picture.jpeg).SerializeToString()
-        case Prepared(info, picture, plan):
+            frame = frames_pb2.Frame(info=info, jpeg=picture.jpeg, close_ups=close_ups)
+            value = frame.SerializeToString()
+        case Prepared(info, picture, plan, close_ups):
             key = info.camera_id
-            prepared = plans_pb2.PreparedFrame(info=info, plan=plan, jpeg=picture.jpeg)
+            prepared = plans_pb2.PreparedFrame(
+                info=info, plan=plan, jpeg=picture.jpeg, close_ups=close_ups
+            )
             value = prepared.SerializeToString()
         case Detected(info, picture, plan, found):
             key = info.camera_id
@@ -121,10 +124,11 @@ def _parse(topic: Topic, value: bytes) -> Message:
     match topic:
         case Topic.FRAMES:
             frame = frames_pb2.Frame.FromString(value)
-            return Frame(frame.info, SharedPicture(frame.jpeg))
+            return Frame(frame.info, SharedPicture(frame.jpeg), frame.close_ups)
         case Topic.PREPARED:
             prepared = plans_pb2.PreparedFrame.FromString(value)
-            return Prepared(prepared.info, SharedPicture(prepared.jpeg), prepared.plan)
+            picture = SharedPicture(prepared.jpeg)
+            return Prepared(prepared.info, picture, prepared.plan, prepared.close_ups)
         case Topic.DETECTIONS:
             detected = detections_pb2.DetectedFrame.FromString(value)
             found = Detections.of(detections_from_wire(detected.detections))

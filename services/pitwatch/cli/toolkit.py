@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 from statistics import fmean
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -17,9 +17,15 @@ from pitwatch.cli.options import MapOption, OwnModelsOption, require_toolkit
 from pitwatch.cli.output import complain, progress_bar, say
 from pitwatch.errors import BadInput
 
+if TYPE_CHECKING:
+    from pitwatch_training.trainer import Trainer
+
 REPORT_EVERY_S = 60.0
 SHIPPED = "shipped"
-RECIPE_HELP = f"A recipe file, or '{SHIPPED}'."
+RECIPE_HELP = (
+    f"A recipe file, or {SHIPPED}, belt-fire, person-helmet, small-ppe or coal-lumps; "
+    "then any of its variants, as in belt-fire+small."
+)
 FROM_SETS, FROM_RECIPE = "From labelled sets", "From a recipe"
 
 DataOption = Annotated[
@@ -30,7 +36,8 @@ DataOption = Annotated[
 ]
 ThreadsOption = Annotated[int | None, typer.Option(min=1, help="By default, every core.")]
 StepsOption = Annotated[
-    int | None, typer.Option(min=1, help="For each head: 1,500 if it is new, and else 300.")
+    int | None,
+    typer.Option(min=1, help="By default a recipe's, or 1,500 for a new head, else 300."),
 ]
 
 commands = typer.Typer()
@@ -66,9 +73,11 @@ def watch_steps(name: str, done: int, total: int, losses: Iterable[float]) -> No
 
 
 def names_a_recipe(given: list[str]) -> bool:
-    first = Path(given[0])
-    is_recipe = first.suffix.lower() in (".yaml", ".yml") or given[0] == SHIPPED
-    return len(given) == 1 and is_recipe and not first.is_dir()
+    from pitwatch_training.recipe import packaged, recipe_parts
+
+    name, _ = recipe_parts(given[0])
+    is_recipe = Path(name).suffix.lower() in (".yaml", ".yml") or name in packaged()
+    return len(given) == 1 and is_recipe and not Path(given[0]).is_dir()
 
 
 def data_folder(data: Path | None) -> Path:
@@ -106,17 +115,33 @@ def train(
         str | None,
         typer.Option(help=f"A weights file, or '{SHIPPED}'.", rich_help_panel=FROM_RECIPE),
     ] = None,
+    teacher: Annotated[
+        Path | None,
+        typer.Option(help="A larger network's weights, to imitate.", rich_help_panel=FROM_RECIPE),
+    ] = None,
+    seed: Annotated[
+        int | None,
+        typer.Option(min=0, max=2**31 - 1, help="Replace its seed.", rich_help_panel=FROM_RECIPE),
+    ] = None,
     threads: ThreadsOption = None,
 ) -> None:
     """Teach labels from sets, or train a whole recipe. Stop it, and the same command goes on."""
     if names_a_recipe(sources):
-        if label or steps or anew or mapping or out is None:
+        if label or anew or mapping or out is None:
             raise BadInput(f"{sources[0]}: is taken as a recipe, which needs --out and no --label")
+        if minutes is not None and not 0 < minutes < float("inf"):
+            raise BadInput("--minutes: should be above 0")
         prepare_to_train(threads)
-        _train_recipe(sources[0], data_folder(data), out, minutes, start_from)
+        from pitwatch_training.recipe import load_recipe
+        from pitwatch_training.trainer import Trainer
+
+        changes = {"minutes": minutes, "steps": steps} if minutes or steps else {}
+        recipe = load_recipe(sources[0], **changes, **({} if seed is None else {"seed": seed}))
+        folder, start = data_folder(data), _weights(start_from) if start_from else None
+        _watch_run(Trainer(recipe, out, start, teacher), folder)
         return
-    if out or minutes or start_from:
-        raise BadInput("--out, --minutes and --start-from are for a recipe; see --models, --steps")
+    if out or minutes or start_from or teacher or seed is not None:
+        raise BadInput("--out, --minutes, --start-from, --teacher and --seed are for a recipe")
     from pitwatch_training.releases import open_or_init
     from pitwatch_training.sets.names import label_of, read_mapping, relabelled
 
@@ -133,33 +158,22 @@ def train(
     print_comparison(adapt(open_or_init(models), sets, labels, watch_steps, complain, steps, anew))
 
 
-def _train_recipe(
-    recipe: str, data: Path, out: Path, minutes: float | None, start_from: str | None
-) -> None:
-    from pitwatch_training.recipe import load_recipe
-    from pitwatch_training.trainer import Trainer
-
-    loaded = load_recipe(recipe)
-    if minutes is not None:
-        if not 0 < minutes < float("inf"):
-            raise BadInput("--minutes: should be above 0")
-        schedule = loaded.schedule.model_copy(update={"minutes": minutes})
-        loaded = loaded.model_copy(update={"schedule": schedule})
-    trainer = Trainer(loaded, out, _weights(start_from) if start_from else None)
-    reported_s = trainer.trained_s
+def _watch_run(trainer: "Trainer", data: Path) -> None:
+    reported_s = trainer.progress.trained_s
     recent = defaultdict(list)
     with progress_bar() as progress, closing(trainer.train(data)) as steps:
-        task = progress.add_task("Training", total=loaded.schedule.minutes * 60)
+        task = progress.add_task("Training", total=1)
         for step in steps:
-            progress.update(task, completed=step.trained_s)
+            progress.update(task, completed=step.spent)
             for name, loss in step.losses.items():
                 recent[name].append(loss)
             if step.trained_s - reported_s >= REPORT_EVERY_S:
-                losses = ", ".join(f"{name} {fmean(values):.3f}" for name, values in recent.items())
-                say(f"minute {step.trained_s / 60:.0f}, step {step.number}: {losses}")
+                means = (f"{name} {fmean(map(float, own)):.3f}" for name, own in recent.items())
+                say(f"minute {step.trained_s / 60:.0f}, step {step.number}: {', '.join(means)}")
                 reported_s = step.trained_s
                 recent.clear()
-    say(f"Trained for {trainer.steps} steps. The weights are in {trainer.weights}")
+    ending = ", when the loss had stopped falling" * trainer.progress.converged
+    say(f"Trained for {trainer.progress.steps} steps{ending}. The weights are in {trainer.weights}")
 
 
 def _weights(given: str) -> Path:
@@ -176,7 +190,7 @@ def export(
     recipe: Annotated[str, typer.Option(help=RECIPE_HELP)] = SHIPPED,
     data: DataOption = None,
 ) -> None:
-    """Write weights as a model repository: int8, unless that costs over 1.5 points of AP50."""
+    """Write weights into a model repository. A trunk is int8, unless that costs 1.5 points."""
     require_toolkit("torch", "timm", "nncf", "faster_coco_eval")
     from pitwatch_training.export import export_repository
     from pitwatch_training.recipe import load_recipe
@@ -186,8 +200,8 @@ def export(
     )
     say(f"{'label':<16}{'float':>7}{'int8':>7}{'threshold':>11}")
     for label, threshold in report.thresholds.items():
-        exact, quantised = report.float_ap50[label], report.int8_ap50[label]
-        say(f"{label:<16}{exact:>7.3f}{quantised:>7.3f}{threshold:>11.2f}")
+        quantised = f"{report.int8_ap50[label]:.3f}" if report.int8_ap50 else "-"
+        say(f"{label:<16}{report.float_ap50[label]:>7.3f}{quantised:>7}{threshold:>11.2f}")
     say(f"Wrote version {report.version} to {out}, in {'int8' if report.int8 else 'float'}")
     if not report.serves:
         say(f"To serve it: pitwatch models rollout {report.version} --models {out}")

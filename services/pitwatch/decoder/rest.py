@@ -31,6 +31,7 @@ class RestingSampler:
         """The rules are following something, however still it is."""
         if wanted.stream_id == self.sampler.stream_id:
             self._awake_until_s = max(self._awake_until_s, wanted.full_rate_until_s)
+            self.sampler.wanted = wanted
 
     def decode(self, arrival: Arrival) -> Iterator[Decoded]:
         last, now_s = self._keyframe, arrival.stream_s

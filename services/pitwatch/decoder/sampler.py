@@ -1,17 +1,19 @@
 """Decode what it takes to have five frames a second, and convert only those."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import av
 
 from pitwatch.bus.messages import Frame, SharedPicture
+from pitwatch.decoder.close_ups import cut_close_ups
 from pitwatch.decoder.connection import TICKS_A_SECOND, Arrival, Format
 from pitwatch.decoder.shrink import Shrinker
 from pitwatch.pictures import Photo
 from pitwatch.times import timestamp
-from pitwatch.v1.frames_pb2 import FrameInfo
+from pitwatch.v1.control_pb2 import WantedRate
+from pitwatch.v1.frames_pb2 import CloseUp, FrameInfo
 
 SAMPLE_EVERY_S = 0.2
 EARLY_S = 0.01  # a frame this little before its turn still takes it
@@ -49,6 +51,7 @@ class Sampler:
         self._packet_s = 0.0
         self._turn = -1
         self.damaged_packets = 0
+        self.wanted = WantedRate()
 
     def decode(self, arrival: Arrival) -> Iterator[Decoded]:
         form, packet = arrival.format, arrival.packet
@@ -105,10 +108,17 @@ class Sampler:
         for frame in frames:
             sample = None
             if self._advance(frame):
-                sample = self._message(self._shrinker.shrink(frame, form.pixel_aspect), unix_s)
+                photo = self._shrinker.shrink(frame, form.pixel_aspect)
+                sample = self._message(photo, unix_s, self._close_ups(frame, form))
             yield Decoded(frame, self._stream_s, form.pixel_aspect, sample)
 
-    def _message(self, photo: Photo, unix_s: float) -> Frame:
+    def _close_ups(self, frame: av.VideoFrame, form: Format) -> list[CloseUp]:
+        wanted = self.wanted
+        if not wanted.close_ups or self._stream_s >= wanted.full_rate_until_s:
+            return []
+        return cut_close_ups(self._shrinker.whole(frame, form.pixel_aspect), wanted.close_ups)
+
+    def _message(self, photo: Photo, unix_s: float, close_ups: Sequence[CloseUp] = ()) -> Frame:
         info = FrameInfo(
             camera_id=self._camera_id,
             stream_id=self.stream_id,
@@ -117,4 +127,4 @@ class Sampler:
             source_width=photo.source_size.width,
             source_height=photo.source_size.height,
         )
-        return Frame(info, SharedPicture(photo.pixels))
+        return Frame(info, SharedPicture(photo.pixels), close_ups)

@@ -17,6 +17,7 @@ class Shrinker:
     def __init__(self, analysis_width: int) -> None:
         self._analysis_width = analysis_width
         self._reformatter = VideoReformatter()
+        self._whole_reformatter = VideoReformatter()  # each keeps the tables of its last size
 
     def shrink(self, frame: av.VideoFrame, pixel_aspect: float) -> Photo:
         shown = Size(round(frame.width * pixel_aspect), frame.height)
@@ -24,13 +25,19 @@ class Shrinker:
         small = frame
         if frame.format.name in PLANAR and frame.width > size.width and frame.height > size.height:
             small = _shrink_planes(frame, size)
-        # The tags say whether the range is full or limited, and BT.601 or BT.709.
-        converted = self._reformatter.reformat(
-            small, *size, "bgr24", interpolation="BILINEAR", threads=1
-        )
-        quarter_turns = round(frame.rotation / 90) % 4
-        pixels = np.ascontiguousarray(np.rot90(converted.to_ndarray(), quarter_turns), np.uint8)
-        return Photo(pixels, Size(shown.height, shown.width) if quarter_turns % 2 else shown)
+        turns = round(frame.rotation / 90)
+        pixels = _to_bgr(self._reformatter, small, size, turns)
+        return Photo(pixels, Size(shown.height, shown.width) if turns % 2 else shown)
+
+    def whole(self, frame: av.VideoFrame, pixel_aspect: float) -> Picture:
+        shown = Size(round(frame.width * pixel_aspect), frame.height)
+        return _to_bgr(self._whole_reformatter, frame, shown, round(frame.rotation / 90))
+
+
+def _to_bgr(reformatter: VideoReformatter, frame: av.VideoFrame, size: Size, turns: int) -> Picture:
+    # The tags say whether the range is full or limited, and BT.601 or BT.709.
+    converted = reformatter.reformat(frame, *size, "bgr24", interpolation="BILINEAR", threads=1)
+    return np.ascontiguousarray(np.rot90(converted.to_ndarray(), turns), np.uint8)
 
 
 def _shrink_planes(frame: av.VideoFrame, size: Size) -> av.VideoFrame:

@@ -14,16 +14,26 @@ from numpy.typing import NDArray
 from pitwatch.bus.messages import Prepared
 from pitwatch.detections import Detections
 from pitwatch.errors import BadInput
-from pitwatch.models.embedded import MAX_COMPILED_SHAPES, OpenVinoRunner, usable_cores
-from pitwatch.models.repository import DETECTOR_FILE, MAX_BOXES, Repository, open_repository
+from pitwatch.models.embedded import OpenVinoRunner
+from pitwatch.models.enhancer import enhancer_of
+from pitwatch.models.repository import (
+    DETECTOR_FILE,
+    MAX_BOXES,
+    PAD_TO_PX,
+    Repository,
+    open_repository,
+)
+from pitwatch.models.running import MAX_COMPILED_SHAPES, usable_cores
 from pitwatch.pictures import DEFAULT_ANALYSIS_WIDTH, Photo, Picture, Size, read_photo
 
-# A batch of padded pictures to the rows of at least the named detectors: OpenVINO, or Triton.
-Runner = Callable[[NDArray[np.uint8], Collection[str]], Mapping[str, NDArray[np.float32]]]
+# From padded pictures, detectors' names and each picture's tone curve, to at least those
+# detectors' rows: OpenVINO, or Triton.
+Runner = Callable[
+    [NDArray[np.uint8], Collection[str], Sequence[bytes]], Mapping[str, NDArray[np.float32]]
+]
 Use = tuple[tuple[int, int], tuple[str, ...]]  # a padded shape, and the detectors wanted at it
 
 USUAL_SHAPE = (384, 640)  # a 16:9 picture at the default width, padded
-PAD_TO_PX = 64  # the trunk needs 32; a coarser step leaves fewer shapes to compile
 MIN_SIDE_PX = 128  # fewer cells than this gives could not fill a detector's candidates
 WEAK_FRACTION = 0.5  # of a label's threshold: the lowest score that can keep a track alive
 FILES_AHEAD = 64
@@ -39,7 +49,7 @@ class JpegRunner(Protocol):
     """A runner that decodes pictures itself. None stands for one that got no answer."""
 
     def from_jpegs(
-        self, jpegs: Sequence[bytes], plans: Sequence[Collection[str]]
+        self, jpegs: Sequence[bytes], plans: Sequence[Collection[str]], curves: Sequence[bytes]
     ) -> list[Answer | None]: ...
 
 
@@ -62,6 +72,8 @@ class LoadedVersion:
     def __init__(self, repository: Repository, runner: Runner, min_score: float | None) -> None:
         self.repository = repository
         self._runner = runner
+        self._decodes = runner if isinstance(runner, JpegRunner) else None
+        self._enhancer = enhancer_of(repository)
         self._giver = repository.detector_by_label
         given = [(m, label) for m in repository.detectors for label in m.thresholds]
         self._labels = np.array([label for _, label in given])
@@ -78,13 +90,20 @@ class LoadedVersion:
         self._first_label = dict(zip(names, accumulate(counts, initial=0), strict=False))
         self.uses: dict[Use, None] = {}  # the latest
 
+    def curve_for(self, picture: Picture) -> bytes:
+        return self._enhancer(picture) if self._enhancer else b""
+
     def detect(
-        self, photos: Sequence[Photo], plans: Sequence[Collection[str]] | None = None
+        self,
+        photos: Sequence[Photo],
+        plans: Sequence[Collection[str]] | None = None,
+        curves: Sequence[bytes] | None = None,
     ) -> list[Detections]:
         """Boxes in each source's pixels. Pictures of one shape and plan run as one batch.
 
         A plan names detectors. One made for another version may name others, and then all run.
         """
+        curves = curves or [self.curve_for(photo.pixels) for photo in photos]
         batches = defaultdict(list)
         for index, photo in enumerate(photos):
             wanted = self._wanted(plans[index] if plans else self._first_label)
@@ -92,7 +111,8 @@ class LoadedVersion:
         found = {}
         for (shape, wanted), indices in batches.items():
             self._note((shape, wanted))
-            outputs = self._runner(pad([photos[index].pixels for index in indices]), wanted)
+            pictures = pad([photos[index].pixels for index in indices])
+            outputs = self._runner(pictures, wanted, [curves[index] for index in indices])
             rows = np.stack([outputs[name] for name in wanted], axis=1)
             for index, own in zip(indices, rows, strict=True):
                 pixels, source = photos[index]
@@ -101,9 +121,11 @@ class LoadedVersion:
 
     def detect_frames(self, frames: Sequence[Prepared]) -> Sequence[Detections | None]:
         plans = [self._wanted(frame.plan.detectors) for frame in frames]
-        if not isinstance(self._runner, JpegRunner):
-            return self.detect([Photo(f.picture.pixels, f.source_size) for f in frames], plans)
-        answers = self._runner.from_jpegs([frame.picture.jpeg for frame in frames], plans)
+        curves = [frame.plan.tone_curve for frame in frames]
+        if not self._decodes:
+            photos = [Photo(frame.picture.pixels, frame.source_size) for frame in frames]
+            return self.detect(photos, plans, curves)
+        answers = self._decodes.from_jpegs([frame.picture.jpeg for frame in frames], plans, curves)
         for size, plan in {(a.size, plan) for a, plan in zip(answers, plans, strict=True) if a}:
             self._note((padded_shape(np.empty((size.height, size.width, 0), np.uint8)), plan))
         return [
@@ -119,7 +141,7 @@ class LoadedVersion:
         for shape, wanted in dict.fromkeys([(USUAL_SHAPE, tuple(self._first_label)), *planned]):
             picture = np.random.default_rng(0).integers(0, 256, (1, *shape, 3), np.uint8)
             try:
-                outputs = self._runner(picture, wanted)
+                outputs = self._runner(picture, wanted, [self.curve_for(picture[0])])
             except (RuntimeError, ValueError) as error:
                 cause = str(error).strip().splitlines()[-1]
                 raise BadInput(f"{self.repository.folder}: a model fails to run: {cause}") from None
@@ -175,6 +197,9 @@ class Detector:
 
     def detect(self, photos: Sequence[Photo]) -> list[Detections]:
         return self.loaded.detect(photos)
+
+    def curve_for(self, picture: Picture) -> bytes:
+        return self.loaded.curve_for(picture)
 
     def detect_files(
         self, paths: Sequence[Path], analysis_width: int = DEFAULT_ANALYSIS_WIDTH

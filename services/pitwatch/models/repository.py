@@ -11,10 +11,12 @@ from pitwatch.errors import BadInput
 from pitwatch.models.versions import first_cause, read_ledger
 
 TRUNK = "trunk"
+ENHANCER = "enhancer"  # it is trained with a trunk, and has that trunk's version
 ENSEMBLE = "detectors"
 MODEL_FILE = "model.onnx"
 DETECTOR_FILE = "detector.json"
 PICTURES = "pictures"  # the input of the trunk or a standalone: batch, height, width, BGR bytes
+PAD_TO_PX = 64  # the trunk needs 32; a coarser step leaves fewer shapes to compile
 MAX_BOXES = 100  # a detector's output: batch, MAX_BOXES, (x0, y0, x1, y1, score, label)
 
 
@@ -43,6 +45,7 @@ class Repository:
     trunk: Path
     detectors: tuple[DetectorModel, ...]
     digest: str  # of its files, since two repositories may each have a version 2
+    enhancer: Path | None = None
 
     @property
     def name(self) -> str:
@@ -87,15 +90,16 @@ def open_repository(folder: Path | None = None, version: int | None = None) -> R
     if version not in ledger.versions:
         raise BadInput(f"{folder}: has no version {version}; `pitwatch models list` shows them")
     own = {name: folder / name / str(n) for name, n in ledger.versions[version].models.items()}
-    detectors = tuple(_read_detector(own[name]) for name in sorted(own) if name != TRUNK)
+    detectors = tuple(_read_detector(own[name]) for name in sorted(own.keys() - {TRUNK, ENHANCER}))
     if TRUNK not in own or all(model.standalone for model in detectors):
         raise BadInput(f"{folder}: holds no trunk and detectors; `pitwatch export` writes them")
     trunk = own[TRUNK] / MODEL_FILE
-    digest = hashlib.sha256(read_file(trunk))
+    enhancer = own[ENHANCER] / MODEL_FILE if ENHANCER in own else None
+    digest = hashlib.sha256(read_file(trunk) + (read_file(enhancer) if enhancer else b""))
     for model in detectors:
         digest.update(read_file(model.path))
         digest.update(repr(model.thresholds).encode())
-    return Repository(folder, version, trunk, detectors, digest.hexdigest()[:8])
+    return Repository(folder, version, trunk, detectors, digest.hexdigest()[:8], enhancer)
 
 
 def read_file(path: Path) -> bytes:

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from pitwatch.errors import BadInput
 from pitwatch.metrics import TRITON_FAILURES
 from pitwatch.models.detector import Answer
+from pitwatch.models.enhancer import CURVE_LEVELS
 from pitwatch.models.repository import Repository
-from pitwatch.models.triton_configs import IMAGE_FILE, IMAGE_SIZE
+from pitwatch.models.triton_configs import IMAGE_CURVE, IMAGE_FILE, IMAGE_SIZE
 from pitwatch.models.triton_folder import ensemble_name
 from pitwatch.pictures import Size
 
@@ -71,26 +72,26 @@ class TritonRunner:
         self._failing = False
 
     def __call__(
-        self, pictures: NDArray[np.uint8], wanted: Collection[str]
+        self, pictures: NDArray[np.uint8], wanted: Collection[str], curves: Sequence[bytes]
     ) -> Mapping[str, NDArray[np.float32]]:
-        def ask(picture: NDArray[np.uint8]) -> Answer:
+        def ask(picture: NDArray[np.uint8], curve: bytes) -> Answer:
             lossless = cv2.imencode(".png", picture)[1].tobytes()
-            return self._ask(lossless, wanted, FIRST_ANSWER_WITHIN_S)
+            return self._ask(lossless, wanted, curve, FIRST_ANSWER_WITHIN_S)
 
         try:
-            answers = list(self._server.pool.map(ask, pictures))
+            answers = list(self._server.pool.map(ask, pictures, curves))
         except triton.InferenceServerException as error:
             raise RuntimeError(error.message()) from None
         return {name: np.stack([answer.rows[name] for answer in answers]) for name in wanted}
 
     def from_jpegs(
-        self, jpegs: Sequence[bytes], plans: Sequence[Collection[str]]
+        self, jpegs: Sequence[bytes], plans: Sequence[Collection[str]], curves: Sequence[bytes]
     ) -> list[Answer | None]:
-        return list(self._server.pool.map(self._try, jpegs, plans))
+        return list(self._server.pool.map(self._try, jpegs, plans, curves))
 
-    def _try(self, jpeg: bytes, wanted: Collection[str]) -> Answer | None:
+    def _try(self, jpeg: bytes, wanted: Collection[str], curve: bytes) -> Answer | None:
         try:
-            answer = self._ask(jpeg, wanted, ANSWER_WITHIN_S)
+            answer = self._ask(jpeg, wanted, curve, ANSWER_WITHIN_S)
         except triton.InferenceServerException as error:
             TRITON_FAILURES.labels(str(error.status()).removeprefix("StatusCode.")).inc()
             if not self._failing:
@@ -100,13 +101,18 @@ class TritonRunner:
         self._failing = False
         return answer
 
-    def _ask(self, file: bytes, wanted: Collection[str], timeout_s: float) -> Answer:
-        given = triton.InferInput(IMAGE_FILE, [1, len(file)], "UINT8")
-        given.set_data_from_numpy(np.frombuffer(file, np.uint8)[None])
+    def _ask(self, file: bytes, wanted: Collection[str], curve: bytes, timeout_s: float) -> Answer:
+        parts = {IMAGE_FILE: file} | ({IMAGE_CURVE: curve} if len(curve) == CURVE_LEVELS else {})
+        given = [
+            triton.InferInput(name, [1, len(data)], "UINT8").set_data_from_numpy(
+                np.frombuffer(data, np.uint8)[None]
+            )
+            for name, data in parts.items()
+        ]
         # Triton leaves out the steps whose outputs are not asked for.
         outputs = [triton.InferRequestedOutput(name) for name in (IMAGE_SIZE, *wanted)]
         result = self._server.client.infer(
-            self._ensemble, [given], outputs=outputs, client_timeout=timeout_s
+            self._ensemble, given, outputs=outputs, client_timeout=timeout_s
         )
         size = Size(*result.as_numpy(IMAGE_SIZE)[0].tolist())
         return Answer(size, {name: result.as_numpy(name)[0] for name in wanted})

@@ -9,21 +9,26 @@ from typing import Any, NamedTuple
 
 from pitwatch.errors import BadInput
 from pitwatch.files import write_whole
-from pitwatch.models.detector import MIN_SIDE_PX, PAD_TO_PX, USUAL_SHAPE
-from pitwatch.models.embedded import read_model
+from pitwatch.models.detector import MIN_SIDE_PX, USUAL_SHAPE
+from pitwatch.models.enhancer import CURVE_LEVELS
 from pitwatch.models.repository import (
+    ENHANCER,
     ENSEMBLE,
     MAX_BOXES,
     MODEL_FILE,
+    PAD_TO_PX,
     PICTURES,
     TRUNK,
     Repository,
     open_repository,
     read_file,
 )
+from pitwatch.models.running import read_model
 
 DECODE = "decode"
 IMAGE_FILE = "image.file"  # the bytes of a JPEG or PNG; no model's name has a dot
+IMAGE_CURVE = "image.curve"  # optional: the enhancer's tone curve
+IMAGE_TONED = "image.toned"  # what the trunk reads; a standalone detector reads the plain picture
 IMAGE_SIZE = "image.size"  # its width and height
 CONFIG_FILE = "config.pbtxt"
 SCRIPT_FILE = "model.py"
@@ -96,7 +101,10 @@ def steps_of(repository: Repository, profile: Profile | None, instances: int = 1
     read = {tensor.name for step in detectors for tensor in step.inputs}
     trunk = replace(trunk, outputs=[tensor for tensor in trunk.outputs if tensor.name in read])
     shapes = _usual_shapes(repository)
-    return [_decode_step(instances), *(_warmed(step, shapes) for step in (trunk, *detectors))]
+    return [
+        _decode_step(instances, PICTURES in read),
+        *(_warmed(step, shapes) for step in (trunk, *detectors)),
+    ]
 
 
 def ensemble_config(name: str, steps: Mapping[str, Step]) -> str:
@@ -107,11 +115,12 @@ def ensemble_config(name: str, steps: Mapping[str, Step]) -> str:
     lines = [f'name: "{name}"', 'platform: "ensemble"', "max_batch_size: 1"]
     lines += [*_ports(decode.inputs, outputs, []), "ensemble_scheduling {"]
     for served, step in steps.items():
+        renamed = {PICTURES: IMAGE_TONED} if step.name == TRUNK else {}
         lines += ["  step {", f'    model_name: "{served}"', f"    model_version: {step.version}"]
         lines += [
-            f'    {side}_map {{ key: "{tensor.name}" value: "{tensor.name}" }}'
+            f'    {side}_map {{ key: "{key}" value: "{renamed.get(key, key)}" }}'
             for side, tensors in (("input", step.inputs), ("output", step.outputs))
-            for tensor in tensors
+            for key, _, _ in tensors
         ]
         lines.append("  }")
     return "\n".join([*lines, "}", ""])
@@ -119,25 +128,33 @@ def ensemble_config(name: str, steps: Mapping[str, Step]) -> str:
 
 def write_configs(folder: Path) -> None:
     """Make the repository itself one that Triton can serve, at the version that serves."""
-    steps = {step.name: step for step in steps_of(open_repository(folder), None)}
-    for name, step in steps.items():
-        write_whole(folder / name / CONFIG_FILE, step.config(name).encode())
+    repository = open_repository(folder)
+    steps = {step.name: step for step in steps_of(repository, None)}
+    described = list(steps.values())
+    if path := repository.enhancer:
+        described.append(_model_step(ENHANCER, repository.trunk_version, path, True, None, 1))
+    for step in described:
+        write_whole(folder / step.name / CONFIG_FILE, step.config(step.name).encode())
     write_whole(folder / DECODE / "1" / SCRIPT_FILE, steps[DECODE].files[SCRIPT_FILE])
     write_whole(folder / ENSEMBLE / CONFIG_FILE, ensemble_config(ENSEMBLE, steps).encode())
     # Triton wants a version folder for an ensemble too, and git keeps no empty one.
     write_whole(folder / ENSEMBLE / "1" / ".keep", b"")
 
 
-def _decode_step(instances: int) -> Step:
+def _decode_step(instances: int, plain_too: bool) -> Step:
     settings = [
         'backend: "python"',
         f"instance_group {{ count: {instances} kind: KIND_CPU }}",
         f'parameters {{ key: "pad_to_px" value {{ string_value: "{PAD_TO_PX}" }} }}',
         f'parameters {{ key: "min_side_px" value {{ string_value: "{MIN_SIDE_PX}" }} }}',
     ]
-    outputs = [Tensor(PICTURES, "UINT8", [-1, -1, 3]), Tensor(IMAGE_SIZE, "INT32", [2])]
+    inputs = [Tensor(IMAGE_FILE, "UINT8", [-1]), Tensor(IMAGE_CURVE, "UINT8", [CURVE_LEVELS])]
+    outputs = [
+        Tensor(name, "UINT8", [-1, -1, 3]) for name in (IMAGE_TONED, PICTURES)[: 1 + plain_too]
+    ]
+    outputs.append(Tensor(IMAGE_SIZE, "INT32", [2]))
     files = {SCRIPT_FILE: _script("triton_decode.py")}
-    return Step(DECODE, 1, [Tensor(IMAGE_FILE, "UINT8", [-1])], outputs, files, settings)
+    return Step(DECODE, 1, inputs, outputs, files, settings)
 
 
 def _model_step(
@@ -145,7 +162,7 @@ def _model_step(
 ) -> Step:
     model = read_model(path)
     inputs, outputs = ([_tensor(port) for port in ports] for ports in (model.inputs, model.outputs))
-    if name != TRUNK:
+    if name not in (TRUNK, ENHANCER):
         outputs = [Tensor(name, "FP32", [MAX_BOXES, 6])]
     files = {MODEL_FILE: read_file(path)}
     settings = [f'backend: "{"python" if profile is Profile.CPU else "onnxruntime"}"']
@@ -185,7 +202,8 @@ def _tensor(port: Any) -> Tensor:
 
 def _ports(inputs: Iterable[Tensor], outputs: Iterable[Tensor], batch: list[int]) -> list[str]:
     return [
-        f'{side} {{ name: "{name}" data_type: TYPE_{data_type} dims: {batch + dims} }}'
+        f'{side} {{ name: "{name}" data_type: TYPE_{data_type} dims: {batch + dims}'
+        f"{' optional: true' * (name == IMAGE_CURVE)} }}"
         for side, tensors in (("input", inputs), ("output", outputs))
         for name, data_type, dims in tensors
     ]

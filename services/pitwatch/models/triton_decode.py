@@ -1,4 +1,4 @@
-"""The ensemble's first step: a JPEG or PNG file to the padded picture that the models read.
+"""The ensemble's first step: a JPEG or PNG file to the padded, enhanced picture.
 
 It runs inside Triton's Python backend, which has no pitwatch to import.
 """
@@ -16,7 +16,9 @@ MAX_PIXELS = 40_000_000
 
 class TritonPythonModel:
     def initialize(self, given: dict[str, str]) -> None:
-        parameters = json.loads(given["model_config"])["parameters"]
+        config = json.loads(given["model_config"])
+        parameters = config["parameters"]
+        self._plain_too = "pictures" in {output["name"] for output in config["output"]}
         self._step = int(parameters["pad_to_px"]["string_value"])
         self._least = int(parameters["min_side_px"]["string_value"])
 
@@ -30,15 +32,25 @@ class TritonPythonModel:
                 width, height = image.size
                 if width * height > MAX_PIXELS:
                     raise ValueError(f"it has more than {MAX_PIXELS:,} pixels")
-                pixels = image.convert("RGB").tobytes("raw", "BGR")
+                plain = image.convert("RGB")
         except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
             cause = f"The picture cannot be read: {error}"
             refusal = triton.TritonError(cause, triton.TritonError.INVALID_ARG)
             return triton.InferenceResponse(error=refusal)
+        curve = triton.get_input_tensor_by_name(request, "image.curve")
+        toned = plain if curve is None else plain.point(curve.as_numpy()[0].tolist() * 3)
+        outputs = {
+            "image.size": np.array([[width, height]], np.int32),
+            "image.toned": self._padded(toned),
+        }
+        if self._plain_too:
+            outputs["pictures"] = self._padded(plain)
+        return triton.InferenceResponse([triton.Tensor(*output) for output in outputs.items()])
+
+    def _padded(self, image: Image.Image) -> Any:
+        width, height = image.size
         shape = (max(self._least, side + -side % self._step) for side in (height, width))
         padded = np.zeros((1, *shape, 3), np.uint8)
-        padded[0, :height, :width] = np.frombuffer(pixels, np.uint8).reshape(height, width, 3)
-        size = np.array([[width, height]], np.int32)
-        return triton.InferenceResponse(
-            [triton.Tensor("pictures", padded), triton.Tensor("image.size", size)]
-        )
+        pixels = np.frombuffer(image.tobytes("raw", "BGR"), np.uint8)
+        padded[0, :height, :width] = pixels.reshape(height, width, 3)
+        return padded

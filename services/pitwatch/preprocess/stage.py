@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pitwatch.bus.messages import Frame, Message, Prepared
 from pitwatch.change import Cells, cells_of, changed_cells, grey_of, is_change
 from pitwatch.pictures import Picture
+from pitwatch.preprocess.light import Enhance, Light
 from pitwatch.preprocess.novelty import Novelty
 from pitwatch.preprocess.structure import Structure
 from pitwatch.preprocess.view import CLEAR, ViewJudge, ViewShelf
@@ -26,7 +27,9 @@ class Preprocess:
         site: CurrentSite,
         detector_by_label: Mapping[str, str],
         shelf: ViewShelf | None = None,
+        enhance: Enhance = lambda _: b"",
     ) -> None:
+        self._enhance = enhance
         self._current_site = site
         self._detector_by_label = detector_by_label
         self._shelf = shelf
@@ -39,7 +42,8 @@ class Preprocess:
         for message in messages:
             match message:
                 case Frame(info, picture) if planner := self._planners.get(info.camera_id):
-                    yield Prepared(info, picture, planner.plan(message))
+                    plan = planner.plan(message)
+                    yield Prepared(info, picture, plan, message.close_ups if plan.detectors else ())
                 case WantedRate() if planner := self._planners.get(message.camera_id):
                     planner.wanted = message
                 case AcceptView() if planner := self._planners.get(message.camera_id):
@@ -55,7 +59,7 @@ class Preprocess:
         for camera in site.cameras:
             planner = known.get(camera.id)
             if planner is None or planner.view_key != _view_key(camera):
-                planner = _Planner(camera, self._shelf)
+                planner = _Planner(camera, self._shelf, self._enhance)
             labels = (label for rule in camera.active_rules for label in rule.labels)
             planner.detectors = sorted({detectors[label] for label in labels if label in detectors})
             self._planners[camera.id] = planner
@@ -66,7 +70,8 @@ def _view_key(camera: Camera) -> str:
 
 
 class _Planner:
-    def __init__(self, camera: Camera, shelf: ViewShelf | None) -> None:
+    def __init__(self, camera: Camera, shelf: ViewShelf | None, enhance: Enhance) -> None:
+        self._light = Light(enhance)
         self.view_key = _view_key(camera)
         self.detectors: list[str] = []
         self.wanted = WantedRate()
@@ -101,7 +106,8 @@ class _Planner:
         if not (tracking or due or is_change(changed_cells(cells, self._analysed))):
             return Plan(quality=quality)
         self._analysed_s, self._analysed = now_s, cells
-        return Plan(detectors=self.detectors, quality=quality)
+        curve = self._light.curve(frame.picture.pixels, cells, now_s) if self.detectors else b""
+        return Plan(detectors=self.detectors, quality=quality, tone_curve=curve)
 
     def accept_view(self) -> None:
         self._judge = ViewJudge(None, self._moving)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from pitwatch.detections import Box, Label
-from pitwatch.rulebook.flicker import is_alive
+from pitwatch.rulebook.flicker import Manner, manner_of
 from pitwatch.rulebook.rule import (
     ClearSeconds,
     ConfirmSeconds,
@@ -21,6 +21,7 @@ from pitwatch.rulebook.tracks import Track
 
 PERMITTED_SHARE = 0.8  # of a flame's box, in the zone of a hot-work permit
 PERMIT_VOTE_S = 0.6
+CERTAIN_SCORE = 0.7  # from this, even a light that cycles is fire
 
 
 class Burning(Rule):
@@ -68,7 +69,11 @@ class Fire(Burning):
 
     def _believed(self, track: Track, scene: Scene) -> bool:
         scores = [seen.score for seen in track.recent(self.confirm_s) or [track.last]]
-        return is_alive(track, scene) or statistics.median(scores) >= self.sure_score
+        score = statistics.median(scores)
+        if score >= max(CERTAIN_SCORE, self.sure_score):
+            return True
+        manner = manner_of(track, scene)
+        return manner is Manner.ALIVE or (manner is Manner.STEADY and score >= self.sure_score)
 
 
 class Smoke(Burning):

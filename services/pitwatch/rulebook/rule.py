@@ -114,6 +114,10 @@ class Rule(Settings):
         """Called once for each analysed frame, while the rule is armed."""
         raise NotImplementedError
 
+    def close_ups(self, scene: Scene) -> list[tuple[str, Box]]:
+        """Where the next frames should be searched at full resolution, and for which label."""
+        return []
+
     def still_holds(self, subject: Track, scene: Scene) -> bool:
         """Of a subject once found. It takes less to keep an alarm open than to raise it."""
         return False

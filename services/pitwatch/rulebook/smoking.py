@@ -11,6 +11,10 @@ from pitwatch.rulebook.wearing import HEAD_AT, wearer
 
 REACH = 0.75  # of a head's size: how far from it the hand may hold a cigarette
 HEAD_SHARE = 0.3  # of a person whose head was not found
+MOST_CLOSE_UPS = 3  # each costs a quarter of a frame
+TURN_S = 3.0  # in a larger group, faces take turns
+COARSER = 0.7  # analysed at more of its resolution than this, a camera has little more to give
+CLOSE_UP_PX = 60, 200  # a face's surroundings: at least this in the source, at most this analysed
 
 
 class Smoking(Rule):
@@ -34,6 +38,21 @@ class Smoking(Rule):
             since_s = held_since(votes, bool, self.span_s(scene), share=0.6)
             if since_s is not None:
                 yield Finding(since_s, "A cigarette at a person's head", subject)
+
+    def close_ups(self, scene: Scene) -> list[tuple[str, Box]]:
+        if scene.analysis_scale > COARSER:
+            return []
+        least_px, most_px = CLOSE_UP_PX[0], CLOSE_UP_PX[1] / scene.analysis_scale
+        faces = [
+            (any(smokes for _, smokes in subject.notes.recall(Series[bool], self.key)), face)
+            for subject, body, face in _faces(scene)
+            if subject.in_view and self.watches(body, Anchor.FEET, scene)
+            if least_px <= max(sides(face)) <= most_px
+        ]
+        first = int(scene.now_s / TURN_S) * MOST_CLOSE_UPS % max(1, len(faces))
+        # Whoever was just seen with one keeps their turn.
+        ranked = sorted(faces[first:] + faces[:first], key=lambda pair: not pair[0])
+        return [(Label.CIGARETTE, face) for _, face in ranked[:MOST_CLOSE_UPS]]
 
 
 def _faces(scene: Scene) -> Iterator[tuple[Track, Box, Box]]:

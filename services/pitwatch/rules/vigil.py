@@ -1,11 +1,12 @@
 """One rule on one camera: when its alarm is raised, held and ended."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from pitwatch.bus.wire import detections_from_wire
-from pitwatch.rulebook.boxes import share_within
-from pitwatch.rulebook.fire import Burning
+from pitwatch.rulebook.boxes import share_within, sides
+from pitwatch.rulebook.fire import Burning, Fire
 from pitwatch.rulebook.rule import HIDDEN_FOR_S, Finding, Rule
 from pitwatch.rulebook.scene import Scene
 from pitwatch.rulebook.tracks import MIN_VOTES, ROUNDING_S, Notes, Track
@@ -15,6 +16,8 @@ from pitwatch.rules.drafting import Moment, raise_for, signal_unknown
 from pitwatch.rules.permits import HotWork
 from pitwatch.site.model import Camera
 from pitwatch.v1.alarms_pb2 import VERDICT_FALSE, Alarm, Override
+
+OUTGROWN = 4.0  # in area
 
 
 @dataclass
@@ -86,14 +89,18 @@ class Vigil:
     def _would_hide(self, alarm: Alarm, findings: Sequence[Finding]) -> bool:
         """A lamp holds its false alarm open for ever, and a flame elsewhere is not that lamp.
 
-        Nor is a rescuer who collapses the person whom dispatch has already heard about.
+        Nor is one that has far outgrown it. Nor is a rescuer who collapses the person whom dispatch
+        has already heard about.
         """
         heard = self.rule.each_is_news and alarm.HasField("acknowledged_at")
         if not (heard or alarm.verdict == VERDICT_FALSE) or alarm.permit_id or not alarm.subjects:
             return False
         known = [one.box for one in detections_from_wire(alarm.subjects)]
+        most_px = OUTGROWN * max(math.prod(sides(box)) for box in known)
         known += [subject.last.box for subject in self._cause.subjects] if self._cause else []
-        boxes = (finding.subject.last.box for finding in findings if finding.subject)
+        boxes = [finding.subject.last.box for finding in findings if finding.subject]
+        if isinstance(self.rule, Fire) and any(math.prod(sides(box)) > most_px for box in boxes):
+            return True
         return any(not any(share_within(box, other) for other in known) for box in boxes)
 
     def _permits(self) -> list[Override]:

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pitwatch.bus.messages import Detected
+from pitwatch.detections import Box
 from pitwatch.pictures import Size, analysis_size
 from pitwatch.rulebook.belt import BeltPlane
+from pitwatch.rulebook.boxes import centre, sides
 from pitwatch.rulebook.glance import Glance
 from pitwatch.rulebook.health import CameraOffline, HealthRule, PictureRule
 from pitwatch.rulebook.line_count import LineCount
@@ -21,10 +23,12 @@ from pitwatch.site.model import Camera
 from pitwatch.times import unix_seconds
 from pitwatch.v1.alarms_pb2 import Alarm
 from pitwatch.v1.control_pb2 import LineCrossing, WantedRate
+from pitwatch.v1.frames_pb2 import CloseUp
 from pitwatch.v1.plans_pb2 import Quality
 
 ATTENTION_S = 3.0
 MIN_MEMORY_S = 4.0
+CLOSE_UP_MARGIN = 1.3  # its subject moves on before the next frame
 
 
 class CameraWatch:
@@ -77,7 +81,7 @@ class CameraWatch:
         if frame.analysed:
             self._judge_objects(scene, moment, frame)
             self._analysed = frame
-            self._ask_for_attention(frame)
+            self._ask_for_attention(scene, unix_s)
 
     def go_offline(self, cause: str, silent_s: float) -> None:
         vigil, unix_s = self._offline, self._desk.unix_clock()
@@ -123,6 +127,7 @@ class CameraWatch:
         self._qualities: Series[Quality] = Series()
         self._analysed = None
         self._attention_until_s = 0.0
+        self._close_ups_asked = False
         self._silences = 0
         for vigil in self._vigils.values():
             vigil.start_stream()
@@ -187,15 +192,31 @@ class CameraWatch:
                 )
                 self._desk.outbox.send(crossing)
 
-    def _ask_for_attention(self, frame: Detected) -> None:
-        info = frame.info
-        if self._tracker.tracks and self._attention_until_s - info.stream_s < ATTENTION_S / 2:
-            self._attention_until_s = until_s = info.stream_s + ATTENTION_S
+    def _ask_for_attention(self, scene: Scene, unix_s: float) -> None:
+        close_ups = [
+            _square_around(label, box)
+            for vigil in self._objects
+            if (wanted := vigil.rule.close_ups(scene)) and vigil.armed(unix_s)
+            for label, box in wanted
+        ]
+        lapsing = self._tracker.tracks and self._attention_until_s - scene.now_s < ATTENTION_S / 2
+        if lapsing or close_ups or self._close_ups_asked:
+            self._attention_until_s = scene.now_s + ATTENTION_S
+            self._close_ups_asked = bool(close_ups)
             self._desk.outbox.send(
                 WantedRate(
-                    camera_id=info.camera_id, stream_id=info.stream_id, full_rate_until_s=until_s
+                    camera_id=self.camera.id,
+                    stream_id=self._stream_id,
+                    full_rate_until_s=self._attention_until_s,
+                    close_ups=close_ups,
                 )
             )
+
+
+def _square_around(label: str, box: Box) -> CloseUp:
+    side = CLOSE_UP_MARGIN * max(sides(box))
+    left, top = (max(0, round(middle - side / 2)) for middle in centre(box))
+    return CloseUp(label=label, left=left, top=top, side=round(side))
 
 
 def _step_s(before_s: float | None, now_s: float) -> float:

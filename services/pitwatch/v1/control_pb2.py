@@ -24,44 +24,45 @@ _sym_db = _symbol_database.Default()
 
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 from pitwatch.v1 import alarms_pb2 as pitwatch_dot_v1_dot_alarms__pb2
+from pitwatch.v1 import frames_pb2 as pitwatch_dot_v1_dot_frames__pb2
 from pitwatch.v1 import meters_pb2 as pitwatch_dot_v1_dot_meters__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19pitwatch/v1/control.proto\x12\x0bpitwatch.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18pitwatch/v1/alarms.proto\x1a\x18pitwatch/v1/meters.proto\"M\n\nWantedRate\x12\x11\n\tcamera_id\x18\x01 \x01(\t\x12\x19\n\x11\x66ull_rate_until_s\x18\x02 \x01(\x01\x12\x11\n\tstream_id\x18\x03 \x01(\t\"C\n\rCameraProblem\x12\x11\n\tcamera_id\x18\x01 \x01(\t\x12\r\n\x05\x63\x61use\x18\x02 \x01(\t\x12\x10\n\x08\x66inished\x18\x03 \x01(\x08\"^\n\x0b\x43lipRequest\x12\x11\n\tcamera_id\x18\x01 \x01(\t\x12\x10\n\x08\x61larm_id\x18\x02 \x01(\t\x12*\n\x06\x61round\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"v\n\nClipResult\x12\x11\n\tcamera_id\x18\x01 \x01(\t\x12\x10\n\x08\x61larm_id\x18\x02 \x01(\t\x12%\n\x04\x63lip\x18\x03 \x01(\x0b\x32\x15.pitwatch.v1.EvidenceH\x00\x12\x11\n\x07problem\x18\x04 \x01(\tH\x00\x42\t\n\x07outcome\"\x1f\n\nAcceptView\x12\x11\n\tcamera_id\x18\x01 \x01(\t\"0\n\x0fSystemCondition\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0f\n\x07problem\x18\x02 \x01(\t\"\xe0\x02\n\x07\x43ommand\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tcamera_id\x18\x02 \x01(\t\x12\n\n\x02\x62y\x18\x03 \x01(\t\x12!\n\x05\x61larm\x18\x04 \x01(\x0b\x32\x12.pitwatch.v1.Alarm\x12\x37\n\x0b\x61\x63knowledge\x18\x05 \x01(\x0b\x32 .pitwatch.v1.Command.AcknowledgeH\x00\x12)\n\x04mark\x18\x06 \x01(\x0b\x32\x19.pitwatch.v1.Command.MarkH\x00\x12/\n\x0estart_override\x18\x07 \x01(\x0b\x32\x15.pitwatch.v1.OverrideH\x00\x12\x19\n\x0f\x65nd_override_id\x18\x08 \x01(\tH\x00\x1a\r\n\x0b\x41\x63knowledge\x1a>\n\x04Mark\x12%\n\x07verdict\x18\x01 \x01(\x0e\x32\x14.pitwatch.v1.Verdict\x12\x0f\n\x07\x63omment\x18\x02 \x01(\tB\x08\n\x06\x61\x63tion\"\x93\x01\n\rCommandResult\x12\x12\n\ncommand_id\x18\x01 \x01(\t\x12\x11\n\tcamera_id\x18\x02 \x01(\t\x12\x0f\n\x07refusal\x18\x03 \x01(\t\x12!\n\x05\x61larm\x18\x04 \x01(\x0b\x32\x12.pitwatch.v1.Alarm\x12\'\n\x08override\x18\x05 \x01(\x0b\x32\x15.pitwatch.v1.Override\"N\n\x0bPlantSignal\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\x05value\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x13\n\x0bvalid_for_s\x18\x03 \x01(\x01\x42\x08\n\x06_value\"\x91\x01\n\nAuditEntry\x12\n\n\x02id\x18\x01 \x01(\t\x12&\n\x02\x61t\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\n\n\x02\x62y\x18\x03 \x01(\t\x12\x0e\n\x06\x61\x63tion\x18\x04 \x01(\t\x12\x11\n\tcamera_id\x18\x05 \x01(\t\x12\x10\n\x08\x61larm_id\x18\x06 \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\x07 \x01(\t\"s\n\x0cLineCrossing\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tcamera_id\x18\x02 \x01(\t\x12\x0c\n\x04line\x18\x03 \x01(\t\x12\x0e\n\x06inward\x18\x04 \x01(\x08\x12&\n\x02\x61t\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"B\n\x0b\x43\x61merasHeld\x12\x0f\n\x07replica\x18\x01 \x01(\t\x12\x12\n\ncamera_ids\x18\x02 \x03(\t\x12\x0e\n\x06leased\x18\x03 \x01(\x08\"\xca\x05\n\x07\x43ontrol\x12.\n\x0bwanted_rate\x18\x01 \x01(\x0b\x32\x17.pitwatch.v1.WantedRateH\x00\x12\x34\n\x0e\x63\x61mera_problem\x18\x02 \x01(\x0b\x32\x1a.pitwatch.v1.CameraProblemH\x00\x12\x30\n\x0c\x63lip_request\x18\x03 \x01(\x0b\x32\x18.pitwatch.v1.ClipRequestH\x00\x12.\n\x0b\x63lip_result\x18\x04 \x01(\x0b\x32\x17.pitwatch.v1.ClipResultH\x00\x12.\n\x0b\x61\x63\x63\x65pt_view\x18\x05 \x01(\x0b\x32\x17.pitwatch.v1.AcceptViewH\x00\x12\x38\n\x10system_condition\x18\x06 \x01(\x0b\x32\x1c.pitwatch.v1.SystemConditionH\x00\x12\'\n\x07\x63ommand\x18\x07 \x01(\x0b\x32\x14.pitwatch.v1.CommandH\x00\x12\x34\n\x0e\x63ommand_result\x18\x08 \x01(\x0b\x32\x1a.pitwatch.v1.CommandResultH\x00\x12\x30\n\x0cplant_signal\x18\t \x01(\x0b\x32\x18.pitwatch.v1.PlantSignalH\x00\x12.\n\x0b\x61udit_entry\x18\n \x01(\x0b\x32\x17.pitwatch.v1.AuditEntryH\x00\x12\x32\n\rline_crossing\x18\x0b \x01(\x0b\x32\x19.pitwatch.v1.LineCrossingH\x00\x12)\n\x08override\x18\x0c \x01(\x0b\x32\x15.pitwatch.v1.OverrideH\x00\x12\x30\n\x0cstage_report\x18\r \x01(\x0b\x32\x18.pitwatch.v1.StageReportH\x00\x12\x30\n\x0c\x63\x61meras_held\x18\x0e \x01(\x0b\x32\x18.pitwatch.v1.CamerasHeldH\x00\x42\t\n\x07messageb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19pitwatch/v1/control.proto\x12\x0bpitwatch.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18pitwatch/v1/alarms.proto\x1a\x18pitwatch/v1/frames.proto\x1a\x18pitwatch/v1/meters.proto\"v\n\nWantedRate\x12\x11\n\tcamera_id\x18\x01 \x01(\t\x12\x19\n\x11\x66ull_rate_until_s\x18\x02 \x01(\x01\x12\x11\n\tstream_id\x18\x03 \x01(\t\x12\'\n\tclose_ups\x18\x04 \x03(\x0b\x32\x14.pitwatch.v1.CloseUp\"C\n\rCameraProblem\x12\x11\n\tcamera_id\x18\x01 \x01(\t\x12\r\n\x05\x63\x61use\x18\x02 \x01(\t\x12\x10\n\x08\x66inished\x18\x03 \x01(\x08\"^\n\x0b\x43lipRequest\x12\x11\n\tcamera_id\x18\x01 \x01(\t\x12\x10\n\x08\x61larm_id\x18\x02 \x01(\t\x12*\n\x06\x61round\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"v\n\nClipResult\x12\x11\n\tcamera_id\x18\x01 \x01(\t\x12\x10\n\x08\x61larm_id\x18\x02 \x01(\t\x12%\n\x04\x63lip\x18\x03 \x01(\x0b\x32\x15.pitwatch.v1.EvidenceH\x00\x12\x11\n\x07problem\x18\x04 \x01(\tH\x00\x42\t\n\x07outcome\"\x1f\n\nAcceptView\x12\x11\n\tcamera_id\x18\x01 \x01(\t\"0\n\x0fSystemCondition\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0f\n\x07problem\x18\x02 \x01(\t\"\xe0\x02\n\x07\x43ommand\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tcamera_id\x18\x02 \x01(\t\x12\n\n\x02\x62y\x18\x03 \x01(\t\x12!\n\x05\x61larm\x18\x04 \x01(\x0b\x32\x12.pitwatch.v1.Alarm\x12\x37\n\x0b\x61\x63knowledge\x18\x05 \x01(\x0b\x32 .pitwatch.v1.Command.AcknowledgeH\x00\x12)\n\x04mark\x18\x06 \x01(\x0b\x32\x19.pitwatch.v1.Command.MarkH\x00\x12/\n\x0estart_override\x18\x07 \x01(\x0b\x32\x15.pitwatch.v1.OverrideH\x00\x12\x19\n\x0f\x65nd_override_id\x18\x08 \x01(\tH\x00\x1a\r\n\x0b\x41\x63knowledge\x1a>\n\x04Mark\x12%\n\x07verdict\x18\x01 \x01(\x0e\x32\x14.pitwatch.v1.Verdict\x12\x0f\n\x07\x63omment\x18\x02 \x01(\tB\x08\n\x06\x61\x63tion\"\x93\x01\n\rCommandResult\x12\x12\n\ncommand_id\x18\x01 \x01(\t\x12\x11\n\tcamera_id\x18\x02 \x01(\t\x12\x0f\n\x07refusal\x18\x03 \x01(\t\x12!\n\x05\x61larm\x18\x04 \x01(\x0b\x32\x12.pitwatch.v1.Alarm\x12\'\n\x08override\x18\x05 \x01(\x0b\x32\x15.pitwatch.v1.Override\"N\n\x0bPlantSignal\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\x05value\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x13\n\x0bvalid_for_s\x18\x03 \x01(\x01\x42\x08\n\x06_value\"\x91\x01\n\nAuditEntry\x12\n\n\x02id\x18\x01 \x01(\t\x12&\n\x02\x61t\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\n\n\x02\x62y\x18\x03 \x01(\t\x12\x0e\n\x06\x61\x63tion\x18\x04 \x01(\t\x12\x11\n\tcamera_id\x18\x05 \x01(\t\x12\x10\n\x08\x61larm_id\x18\x06 \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\x07 \x01(\t\"s\n\x0cLineCrossing\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tcamera_id\x18\x02 \x01(\t\x12\x0c\n\x04line\x18\x03 \x01(\t\x12\x0e\n\x06inward\x18\x04 \x01(\x08\x12&\n\x02\x61t\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"B\n\x0b\x43\x61merasHeld\x12\x0f\n\x07replica\x18\x01 \x01(\t\x12\x12\n\ncamera_ids\x18\x02 \x03(\t\x12\x0e\n\x06leased\x18\x03 \x01(\x08\"\xca\x05\n\x07\x43ontrol\x12.\n\x0bwanted_rate\x18\x01 \x01(\x0b\x32\x17.pitwatch.v1.WantedRateH\x00\x12\x34\n\x0e\x63\x61mera_problem\x18\x02 \x01(\x0b\x32\x1a.pitwatch.v1.CameraProblemH\x00\x12\x30\n\x0c\x63lip_request\x18\x03 \x01(\x0b\x32\x18.pitwatch.v1.ClipRequestH\x00\x12.\n\x0b\x63lip_result\x18\x04 \x01(\x0b\x32\x17.pitwatch.v1.ClipResultH\x00\x12.\n\x0b\x61\x63\x63\x65pt_view\x18\x05 \x01(\x0b\x32\x17.pitwatch.v1.AcceptViewH\x00\x12\x38\n\x10system_condition\x18\x06 \x01(\x0b\x32\x1c.pitwatch.v1.SystemConditionH\x00\x12\'\n\x07\x63ommand\x18\x07 \x01(\x0b\x32\x14.pitwatch.v1.CommandH\x00\x12\x34\n\x0e\x63ommand_result\x18\x08 \x01(\x0b\x32\x1a.pitwatch.v1.CommandResultH\x00\x12\x30\n\x0cplant_signal\x18\t \x01(\x0b\x32\x18.pitwatch.v1.PlantSignalH\x00\x12.\n\x0b\x61udit_entry\x18\n \x01(\x0b\x32\x17.pitwatch.v1.AuditEntryH\x00\x12\x32\n\rline_crossing\x18\x0b \x01(\x0b\x32\x19.pitwatch.v1.LineCrossingH\x00\x12)\n\x08override\x18\x0c \x01(\x0b\x32\x15.pitwatch.v1.OverrideH\x00\x12\x30\n\x0cstage_report\x18\r \x01(\x0b\x32\x18.pitwatch.v1.StageReportH\x00\x12\x30\n\x0c\x63\x61meras_held\x18\x0e \x01(\x0b\x32\x18.pitwatch.v1.CamerasHeldH\x00\x42\t\n\x07messageb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'pitwatch.v1.control_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_WANTEDRATE']._serialized_start=127
-  _globals['_WANTEDRATE']._serialized_end=204
-  _globals['_CAMERAPROBLEM']._serialized_start=206
-  _globals['_CAMERAPROBLEM']._serialized_end=273
-  _globals['_CLIPREQUEST']._serialized_start=275
-  _globals['_CLIPREQUEST']._serialized_end=369
-  _globals['_CLIPRESULT']._serialized_start=371
-  _globals['_CLIPRESULT']._serialized_end=489
-  _globals['_ACCEPTVIEW']._serialized_start=491
-  _globals['_ACCEPTVIEW']._serialized_end=522
-  _globals['_SYSTEMCONDITION']._serialized_start=524
-  _globals['_SYSTEMCONDITION']._serialized_end=572
-  _globals['_COMMAND']._serialized_start=575
-  _globals['_COMMAND']._serialized_end=927
-  _globals['_COMMAND_ACKNOWLEDGE']._serialized_start=840
-  _globals['_COMMAND_ACKNOWLEDGE']._serialized_end=853
-  _globals['_COMMAND_MARK']._serialized_start=855
-  _globals['_COMMAND_MARK']._serialized_end=917
-  _globals['_COMMANDRESULT']._serialized_start=930
-  _globals['_COMMANDRESULT']._serialized_end=1077
-  _globals['_PLANTSIGNAL']._serialized_start=1079
-  _globals['_PLANTSIGNAL']._serialized_end=1157
-  _globals['_AUDITENTRY']._serialized_start=1160
-  _globals['_AUDITENTRY']._serialized_end=1305
-  _globals['_LINECROSSING']._serialized_start=1307
-  _globals['_LINECROSSING']._serialized_end=1422
-  _globals['_CAMERASHELD']._serialized_start=1424
-  _globals['_CAMERASHELD']._serialized_end=1490
-  _globals['_CONTROL']._serialized_start=1493
-  _globals['_CONTROL']._serialized_end=2207
+  _globals['_WANTEDRATE']._serialized_start=153
+  _globals['_WANTEDRATE']._serialized_end=271
+  _globals['_CAMERAPROBLEM']._serialized_start=273
+  _globals['_CAMERAPROBLEM']._serialized_end=340
+  _globals['_CLIPREQUEST']._serialized_start=342
+  _globals['_CLIPREQUEST']._serialized_end=436
+  _globals['_CLIPRESULT']._serialized_start=438
+  _globals['_CLIPRESULT']._serialized_end=556
+  _globals['_ACCEPTVIEW']._serialized_start=558
+  _globals['_ACCEPTVIEW']._serialized_end=589
+  _globals['_SYSTEMCONDITION']._serialized_start=591
+  _globals['_SYSTEMCONDITION']._serialized_end=639
+  _globals['_COMMAND']._serialized_start=642
+  _globals['_COMMAND']._serialized_end=994
+  _globals['_COMMAND_ACKNOWLEDGE']._serialized_start=907
+  _globals['_COMMAND_ACKNOWLEDGE']._serialized_end=920
+  _globals['_COMMAND_MARK']._serialized_start=922
+  _globals['_COMMAND_MARK']._serialized_end=984
+  _globals['_COMMANDRESULT']._serialized_start=997
+  _globals['_COMMANDRESULT']._serialized_end=1144
+  _globals['_PLANTSIGNAL']._serialized_start=1146
+  _globals['_PLANTSIGNAL']._serialized_end=1224
+  _globals['_AUDITENTRY']._serialized_start=1227
+  _globals['_AUDITENTRY']._serialized_end=1372
+  _globals['_LINECROSSING']._serialized_start=1374
+  _globals['_LINECROSSING']._serialized_end=1489
+  _globals['_CAMERASHELD']._serialized_start=1491
+  _globals['_CAMERASHELD']._serialized_end=1557
+  _globals['_CONTROL']._serialized_start=1560
+  _globals['_CONTROL']._serialized_end=2274
 # @@protoc_insertion_point(module_scope)

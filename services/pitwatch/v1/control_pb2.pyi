@@ -2,6 +2,7 @@ import datetime
 
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from pitwatch.v1 import alarms_pb2 as _alarms_pb2
+from pitwatch.v1 import frames_pb2 as _frames_pb2
 from pitwatch.v1 import meters_pb2 as _meters_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
@@ -12,14 +13,16 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class WantedRate(_message.Message):
-    __slots__ = ("camera_id", "full_rate_until_s", "stream_id")
+    __slots__ = ("camera_id", "full_rate_until_s", "stream_id", "close_ups")
     CAMERA_ID_FIELD_NUMBER: _ClassVar[int]
     FULL_RATE_UNTIL_S_FIELD_NUMBER: _ClassVar[int]
     STREAM_ID_FIELD_NUMBER: _ClassVar[int]
+    CLOSE_UPS_FIELD_NUMBER: _ClassVar[int]
     camera_id: str
     full_rate_until_s: float
     stream_id: str
-    def __init__(self, camera_id: _Optional[str] = ..., full_rate_until_s: _Optional[float] = ..., stream_id: _Optional[str] = ...) -> None: ...
+    close_ups: _containers.RepeatedCompositeFieldContainer[_frames_pb2.CloseUp]
+    def __init__(self, camera_id: _Optional[str] = ..., full_rate_until_s: _Optional[float] = ..., stream_id: _Optional[str] = ..., close_ups: _Optional[_Iterable[_Union[_frames_pb2.CloseUp, _Mapping]]] = ...) -> None: ...
 
 class CameraProblem(_message.Message):
     __slots__ = ("camera_id", "cause", "finished")

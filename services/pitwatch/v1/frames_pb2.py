@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18pitwatch/v1/frames.proto\x12\x0bpitwatch.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa1\x01\n\tFrameInfo\x12\x11\n\tcamera_id\x18\x01 \x01(\t\x12\x11\n\tstream_id\x18\x02 \x01(\t\x12\x10\n\x08stream_s\x18\x03 \x01(\x01\x12/\n\x0breceived_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x14\n\x0csource_width\x18\x05 \x01(\r\x12\x15\n\rsource_height\x18\x06 \x01(\r\";\n\x05\x46rame\x12$\n\x04info\x18\x01 \x01(\x0b\x32\x16.pitwatch.v1.FrameInfo\x12\x0c\n\x04jpeg\x18\x02 \x01(\x0c\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18pitwatch/v1/frames.proto\x12\x0bpitwatch.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa1\x01\n\tFrameInfo\x12\x11\n\tcamera_id\x18\x01 \x01(\t\x12\x11\n\tstream_id\x18\x02 \x01(\t\x12\x10\n\x08stream_s\x18\x03 \x01(\x01\x12/\n\x0breceived_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x14\n\x0csource_width\x18\x05 \x01(\r\x12\x15\n\rsource_height\x18\x06 \x01(\r\"O\n\x07\x43loseUp\x12\r\n\x05label\x18\x01 \x01(\t\x12\x0c\n\x04left\x18\x02 \x01(\r\x12\x0b\n\x03top\x18\x03 \x01(\r\x12\x0c\n\x04side\x18\x04 \x01(\r\x12\x0c\n\x04jpeg\x18\x05 \x01(\x0c\"d\n\x05\x46rame\x12$\n\x04info\x18\x01 \x01(\x0b\x32\x16.pitwatch.v1.FrameInfo\x12\x0c\n\x04jpeg\x18\x02 \x01(\x0c\x12\'\n\tclose_ups\x18\x03 \x03(\x0b\x32\x14.pitwatch.v1.CloseUpb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,6 +34,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_FRAMEINFO']._serialized_start=75
   _globals['_FRAMEINFO']._serialized_end=236
-  _globals['_FRAME']._serialized_start=238
-  _globals['_FRAME']._serialized_end=297
+  _globals['_CLOSEUP']._serialized_start=238
+  _globals['_CLOSEUP']._serialized_end=317
+  _globals['_FRAME']._serialized_start=319
+  _globals['_FRAME']._serialized_end=419
 # @@protoc_insertion_point(module_scope)

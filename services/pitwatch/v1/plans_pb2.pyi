@@ -22,12 +22,14 @@ OBSCURITY_FEATURELESS: Obscurity
 OBSCURITY_BLURRED: Obscurity
 
 class Plan(_message.Message):
-    __slots__ = ("detectors", "quality")
+    __slots__ = ("detectors", "quality", "tone_curve")
     DETECTORS_FIELD_NUMBER: _ClassVar[int]
     QUALITY_FIELD_NUMBER: _ClassVar[int]
+    TONE_CURVE_FIELD_NUMBER: _ClassVar[int]
     detectors: _containers.RepeatedScalarFieldContainer[str]
     quality: Quality
-    def __init__(self, detectors: _Optional[_Iterable[str]] = ..., quality: _Optional[_Union[Quality, _Mapping]] = ...) -> None: ...
+    tone_curve: bytes
+    def __init__(self, detectors: _Optional[_Iterable[str]] = ..., quality: _Optional[_Union[Quality, _Mapping]] = ..., tone_curve: _Optional[bytes] = ...) -> None: ...
 
 class Quality(_message.Message):
     __slots__ = ("obscurity", "novelty", "displaced")
@@ -40,11 +42,13 @@ class Quality(_message.Message):
     def __init__(self, obscurity: _Optional[_Union[Obscurity, str]] = ..., novelty: _Optional[float] = ..., displaced: _Optional[bool] = ...) -> None: ...
 
 class PreparedFrame(_message.Message):
-    __slots__ = ("info", "plan", "jpeg")
+    __slots__ = ("info", "plan", "jpeg", "close_ups")
     INFO_FIELD_NUMBER: _ClassVar[int]
     PLAN_FIELD_NUMBER: _ClassVar[int]
     JPEG_FIELD_NUMBER: _ClassVar[int]
+    CLOSE_UPS_FIELD_NUMBER: _ClassVar[int]
     info: _frames_pb2.FrameInfo
     plan: Plan
     jpeg: bytes
-    def __init__(self, info: _Optional[_Union[_frames_pb2.FrameInfo, _Mapping]] = ..., plan: _Optional[_Union[Plan, _Mapping]] = ..., jpeg: _Optional[bytes] = ...) -> None: ...
+    close_ups: _containers.RepeatedCompositeFieldContainer[_frames_pb2.CloseUp]
+    def __init__(self, info: _Optional[_Union[_frames_pb2.FrameInfo, _Mapping]] = ..., plan: _Optional[_Union[Plan, _Mapping]] = ..., jpeg: _Optional[bytes] = ..., close_ups: _Optional[_Iterable[_Union[_frames_pb2.CloseUp, _Mapping]]] = ...) -> None: ...

@@ -42,7 +42,7 @@ class Analysis:
         names = given.keys() & {"timezone", "shifts", "signals", "instructions"}
         self.site = alone = Site(cameras=(camera,), **{name: given[name] for name in names})
         self._stages: list[Stage] = [
-            Preprocess(lambda: alone, detector.repository.detector_by_label),
+            Preprocess(lambda: alone, detector.detector_by_label, enhance=detector.curve_for),
             Inference(detector),
             # This clock stands still: a slow machine is not a camera that has gone quiet.
             Rules(lambda: alone, clock=lambda: 0.0, unix_clock=lambda: self._unix_s),

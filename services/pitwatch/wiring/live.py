@@ -86,7 +86,10 @@ def run_live(
         # In the order in which they stop: each has drained before those that it feeds.
         stages: dict[str, Stage] = {
             "preprocess": Preprocess(
-                site, detector.detector_by_label, FolderShelf(data_dir / "views")
+                site,
+                detector.detector_by_label,
+                FolderShelf(data_dir / "views"),
+                detector.curve_for,
             ),
             "inference": Inference(detector),
             "models": ModelWatcher(detector, site),

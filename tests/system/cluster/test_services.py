@@ -21,7 +21,7 @@ from pitwatch.models.repository import open_repository
 from pitwatch.site.source import file_source
 from pitwatch.wiring.analysis import Analysis
 from pitwatch_training import releases
-from support.drills import FAULTS, PATIENCE_S, Drill
+from support.drills import FAULTS, PATIENCE_S, RECOVERY_S, Drill
 from support.running import PITWATCH, pitwatch, wait_for
 from support.scripts import is_open
 from support.servers import ROOT, Server, postgres_server
@@ -108,9 +108,13 @@ def test_the_same_clips_give_the_same_alarms_as_in_one_process(drill, detector, 
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_no_alarm_is_lost_or_doubled_through(drill, fault):
-    drill.recoveries_s[fault] = drill.run(FAULTS[fault])
-    print(f"{fault}: the fire was reported {drill.recoveries_s[fault]:.1f} s after its end")
+    recovery_s = drill.run(FAULTS[fault])
+    print(f"{fault}: the fire was reported {recovery_s:.1f} s after its end")
     drill.check()
+    assert recovery_s < RECOVERY_S
+    if "PostgreSQL" in fault:
+        print(f"with PostgreSQL down, rules to client: {drill.delay_without_store_s:.2f} s")
+        assert drill.delay_without_store_s < 0.5
 
 
 def test_dispatch_is_told_of_a_quiet_stage_and_of_its_return(drill):

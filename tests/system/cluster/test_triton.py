@@ -40,7 +40,7 @@ def test_each_profile_fits_tritons_schema_and_its_ensemble_joins_up(tmp_path, pr
     assert {port.name for port in ensemble.output} == {"image.size", *detectors}
 
     onnx = [config for config in configs.values() if config.backend == "onnxruntime"]
-    assert len(onnx) == (0 if profile is Profile.CPU else 1 + len(detectors))
+    assert len(onnx) == (0 if profile is Profile.CPU else 1 + len(detectors) + (profile is None))
     if profile is Profile.GPU:
         assert {config.instance_group[0].kind for config in onnx} == {ModelInstanceGroup.KIND_GPU}
         [trunk] = [config for config in onnx if config.HasField("optimization")]

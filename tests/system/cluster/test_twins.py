@@ -87,8 +87,11 @@ def burning(fire_clip):
 
 
 def infer(detector, frame, *pictures):
-    plan = Plan(detectors=[model.name for model in detector.repository.detectors])
-    frames = [Prepared(frame.info, SharedPicture(encode_jpeg(one)), plan) for one in pictures]
+    names = [model.name for model in detector.repository.detectors]
+    frames = [
+        Prepared(frame.info, one, Plan(detectors=names, tone_curve=detector.curve_for(one.pixels)))
+        for one in map(SharedPicture, map(encode_jpeg, pictures))
+    ]
     return [result.detections for result in Inference(detector).handle(frames)]
 
 
@@ -112,6 +115,16 @@ def test_any_shape_is_decoded_and_padded_as_in_one_process(twin, detector, burni
         assert list(found.labels) == list(expected.labels)
         assert found.scores == pytest.approx(expected.scores, abs=0.01)
         assert found.boxes == pytest.approx(expected.boxes, abs=1)
+
+
+def test_the_plans_tone_curve_is_applied_and_none_is_needed(twin, burning):
+    def sure_labels(curve):
+        plan = Plan(detectors=[twin.detector_by_label["fire"]], tone_curve=curve)
+        [result] = Inference(twin).handle([Prepared(burning.info, burning.picture, plan)])
+        return set(result.detections.where(~result.detections.weak).labels)
+
+    assert "fire" in sure_labels(b"") & sure_labels(b"cut short")
+    assert not sure_labels(bytes(256))
 
 
 def test_only_the_planned_detectors_answer(twin, burning):

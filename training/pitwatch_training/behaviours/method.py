@@ -6,6 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from pitwatch_training.papers.attention import SqueezeExcitation
+
 ERASE_ABOVE = 0.6  # of a class's peak activation
 SQUEEZE = 4
 SURROUND = 0.25  # of a proposal's side, on each side of it
@@ -31,19 +33,15 @@ def normalised(maps: Tensor) -> Tensor:
 
 
 class ChannelSelection(nn.Module):
-    """A 1x1 convolution, then squeeze and excitation (Hu and others, 2018)."""
+    """A 1x1 convolution, then squeeze and excitation."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
         self.mix = nn.Conv2d(width, width, 1)
-        self.excite = nn.Sequential(
-            nn.Linear(width, width // SQUEEZE), nn.ReLU(), nn.Linear(width // SQUEEZE, width)
-        )
+        self.excite = SqueezeExcitation(width, SQUEEZE)
 
     def forward(self, features: Tensor) -> Tensor:
-        mixed = self.mix(features).relu()
-        weights: Tensor = self.excite(mixed.mean((1, 2))).sigmoid()
-        selected: Tensor = mixed * weights[:, None, None]
+        selected: Tensor = self.excite(self.mix(features).relu())
         return selected
 
 

@@ -3,21 +3,20 @@
 import functools
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-import timm
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from pitwatch.detections import Boxes, Label
-from pitwatch.errors import BadInput
 from pitwatch.models.detector import embedded_detector, pad
 from pitwatch.models.repository import Repository
 from pitwatch.pictures import DEFAULT_ANALYSIS_WIDTH, Photo, Picture, Size, read_photo
+from pitwatch_training.backbones import fetch
 from pitwatch_training.behaviours.proposals import WHOLE, hot_regions, selective_search
 from pitwatch_training.heads.trunk import ServedTrunk, compact
 
@@ -141,11 +140,7 @@ class PaperSetting(Setting):
 
     def __init__(self, backbone: str = VGG16, pretrained: bool = True) -> None:
         super().__init__()
-        try:
-            made: Any = timm.create_model(backbone, pretrained, features_only=True)
-        except (OSError, RuntimeError) as error:
-            cause = str(error).splitlines()[0]
-            raise BadInput(f"{backbone}: cannot be fetched from huggingface.co: {cause}") from None
+        made = fetch(backbone, pretrained, features_only=True)
         self.backbone = made
         self._level: int = made.feature_info.reduction().index(STRIDE)
         self.channels = made.feature_info.channels()[self._level]

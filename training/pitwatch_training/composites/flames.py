@@ -11,6 +11,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pitwatch.detections import Label
+from pitwatch_training.composites.disguises import rippled
 from pitwatch_training.composites.pasting import Collage, Floats, Stock
 from pitwatch_training.lighting import retone
 
@@ -31,12 +32,13 @@ class Flames:
         flame = next((one for one in choices if one is not None), None)
         if flame is None:
             return
-        collage.pixels = retone(collage.pixels, 0, rng.uniform(0.25, 1), rng.uniform(1, 1.5))
+        collage.pixels = retone(collage.pixels, 0, rng.uniform(0.3, 1), rng.uniform(1, 1.5))
         sides = collage.extent[:2]
-        scale = sides.min() * np.exp(rng.uniform(np.log(0.07), np.log(0.6))) / max(flame.shape)
-        size = np.maximum(np.array(flame.shape[1::-1]) * scale * rng.uniform(0.85, 1.15, 2), 6)
+        scale = sides.min() * np.exp(rng.uniform(np.log(0.07), np.log(0.8))) / max(flame.shape)
+        size = np.maximum(np.array(flame.shape[1::-1]) * scale * rng.uniform(0.7, 1.3, 2), 16)
         width, height = size.astype(int).tolist()
-        layer = cv2.resize(flame, (width, height), interpolation=cv2.INTER_AREA).astype(np.float32)
+        layer = cv2.resize(rippled(flame, rng), (width, height), interpolation=cv2.INTER_AREA)
+        layer = np.ascontiguousarray(layer[:, :: rng.choice((1, -1))], np.float32)
         layer[..., :3] *= rng.uniform(1, 1.7)  # cameras burn flames out
         left, top = (rng.random(2) * np.maximum(sides - size, 0)).astype(int).tolist()
         _light_around(collage, left + width // 2, top + height // 2, max(width, height), rng)

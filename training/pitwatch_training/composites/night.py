@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pitwatch_training.composites.pasting import Collage
-from pitwatch_training.lighting import LAMP_COLOURS, add_pools, add_signs, retone
+from pitwatch_training.lighting import LAMP_COLOURS, add_neon, add_pools, add_signs, retone
 
 
 def light_at_night(collage: Collage, rng: Generator) -> None:
@@ -33,5 +33,7 @@ def light_at_night(collage: Collage, rng: Generator) -> None:
     dark = retone(collage.pixels, 0, rng.uniform(0, 0.25), 2.0)
     if rng.random() < 0.5:
         dark = add_signs(dark, rng)
+    if rng.random() < 0.6:
+        dark = add_neon(dark, rng)
     night = cv2.addWeighted(cv2.max(dark, lit), 1, halo, rng.uniform(0, 0.6), 0)
     collage.pixels = np.asarray(night, np.uint8)

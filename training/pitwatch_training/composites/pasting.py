@@ -1,7 +1,10 @@
 """A picture that can take more objects, and the real pictures to cut them from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -14,6 +17,21 @@ from pitwatch_training.datasets import Example
 
 Floats = NDArray[np.float32]
 
+MAX_TILT_DEGREES = 15
+
+_KEPT: dict[Path, Picture] = {}
+
+
+def keep_decoded(paths: Collection[Path], most_bytes: float) -> None:
+    """Decoding is half of what a canvas costs. Processes forked after this share the pictures."""
+    _KEPT.clear()
+    with ThreadPoolExecutor() as pool:
+        for path, photo in zip(paths, pool.map(read_photo, paths), strict=True):
+            if (most_bytes := most_bytes - photo.pixels.nbytes) < 0:
+                pool.shutdown(cancel_futures=True)
+                return
+            _KEPT[path] = photo.pixels
+
 
 @dataclass
 class Collage:
@@ -25,7 +43,10 @@ class Collage:
 
     @classmethod
     def of(cls, example: Example, labels: Sequence[str]) -> "Collage":
-        return cls(read_photo(example.path).pixels.copy(), example, labels)
+        kept = _KEPT.get(example.path)
+        return cls(
+            read_photo(example.path).pixels if kept is None else kept.copy(), example, labels
+        )
 
     @property
     def extent(self) -> Floats:
@@ -100,3 +121,24 @@ def any_way_up(collage: Collage, rng: Generator) -> None:
         collage.pixels = np.asarray(cv2.rotate(collage.pixels, cv2.ROTATE_90_CLOCKWISE), np.uint8)
         x0, y0, x1, y1 = collage.example.boxes.T
         collage.example = replace(collage.example, boxes=np.stack([1 - y1, x0, 1 - y0, x1], 1))
+
+
+def tilted(collage: Collage, rng: Generator) -> None:
+    degrees = rng.uniform(-1, 1) * MAX_TILT_DEGREES
+    transform(collage, cv2.getRotationMatrix2D((0, 0), degrees, 1)[:, :2])
+
+
+def transform(collage: Collage, linear: NDArray[Any]) -> None:
+    """About the middle. A box becomes that of the ellipse in it: its corners' would be loose."""
+    size = collage.extent[:2]
+    shift = size / 2 - linear @ size / 2
+    pixels = cv2.warpAffine(collage.pixels, np.c_[linear, shift], size.astype(int).tolist())
+    boxes = collage.example.boxes * collage.extent
+    middles = (boxes[:, :2] + boxes[:, 2:]) / 2 @ linear.T + shift
+    halves = np.sqrt(((boxes[:, 2:] - boxes[:, :2]) / 2) ** 2 @ linear.T**2)
+    boxes = (np.hstack([middles - halves, middles + halves]) / collage.extent).clip(0, 1)
+    in_view = ((middles > 0) & (middles < size)).all(1)
+    collage.pixels = np.asarray(pixels, np.uint8)
+    collage.example = replace(
+        collage.example, boxes=boxes.astype(np.float32), sure=collage.example.sure & in_view
+    )

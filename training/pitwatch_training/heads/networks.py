@@ -12,9 +12,9 @@ from torch.nn import functional as F
 from pitwatch.errors import BadInput
 from pitwatch.models.repository import DetectorModel, Repository
 from pitwatch_training import graphs
+from pitwatch_training.designs import STRIDES, HeadRecipe
 from pitwatch_training.heads.trunk import Features, ServedTrunk
-from pitwatch_training.network import PRIOR_SCORE, Head, Network, conv_relu
-from pitwatch_training.recipe import STRIDES, HeadRecipe
+from pitwatch_training.network import PRIOR_LOGIT, Head, Network, conv_relu
 from pitwatch_training.suppression import BestBoxes
 from pitwatch_training.weights import TRAINABLE_FILE, load_network, read_tensors, tensor_bytes
 
@@ -77,7 +77,7 @@ class BackboneHead(SiteHead):
             assert last.bias is not None
             nn.init.normal_(last.weight, std=0.01)
             nn.init.constant_(last.bias, 1.0)
-            nn.init.constant_(last.bias[:-4], float(np.log(PRIOR_SCORE / (1 - PRIOR_SCORE))))
+            nn.init.constant_(last.bias[:-4], PRIOR_LOGIT)
 
     def forward(self, features: Features) -> list[Tensor]:
         above, grids = None, {}
@@ -99,7 +99,7 @@ def load_head(model: DetectorModel, repository: Repository, trunk: ServedTrunk) 
     path = model.path.with_name(TRAINABLE_FILE)
     if not path.exists():
         network = load_network(repository.trunk.with_name(TRAINABLE_FILE))
-        if model.name not in network.heads:
+        if not isinstance(network, Network) or model.name not in network.heads:
             raise BadInput(f"{path}: is missing, so this head can only be trained --anew")
         return PyramidHead.of(network, model.name)
     tensors, notes = read_tensors(path, "head")

@@ -7,17 +7,17 @@ import time
 from collections.abc import Generator, Sequence
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor
 
+from pitwatch_training.batches import Batch
 from pitwatch_training.datasets import Example
 from pitwatch_training.heads.lessons import Lessons
 from pitwatch_training.heads.networks import PyramidHead, SiteHead
 from pitwatch_training.heads.rehearsal import Rehearsal
 from pitwatch_training.heads.trunk import ServedTrunk
 from pitwatch_training.losses import MIN_NORMALISER, head_loss
-from pitwatch_training.mosaic import MAP_STRIDE, Canvas
+from pitwatch_training.mosaic import Canvas
 from pitwatch_training.network import Cells, decode_cells
 from pitwatch_training.trainer import MAX_GRADIENT_NORM, best_device, has_fast_bf16
 from pitwatch_training.weights import (
@@ -94,11 +94,10 @@ class Teaching:
             masked = self._earlier is not None and not all(c.known.all() for c in canvases)
             before = self._earlier(features) if self._earlier and masked else None
         cells = decode_cells(grids, recipe.strides)
-        loss = head_loss(cells, canvases, 0, recipe.exclusive)
+        batch = Batch.of(canvases).to(self._device)
+        loss = head_loss(cells, batch, recipe.exclusive)
         if before is not None:
-            loss = loss + drift_where_untaught(
-                cells, decode_cells(before, recipe.strides), canvases
-            )
+            loss = loss + drift_where_untaught(cells, decode_cells(before, recipe.strides), batch)
         if self._rehearsal and isinstance(head, PyramidHead):
             loss = loss + REHEARSAL_WEIGHT * self._rehearsal.loss(head)
         self._optimiser.zero_grad()
@@ -125,11 +124,9 @@ class Teaching:
         self.step = int(notes["step"])
 
 
-def drift_where_untaught(now: Cells, before: Cells, canvases: Sequence[Canvas]) -> Tensor:
+def drift_where_untaught(now: Cells, before: Cells, batch: Batch) -> Tensor:
     """Labels of one head share its layers, so teaching one would otherwise move the others."""
-    columns, rows = (now.centres / MAP_STRIDE).long().cpu().numpy().T
-    known = torch.from_numpy(np.stack([canvas.known[rows, columns] for canvas in canvases]))
-    untaught = ~known.to(now.logits.device)
+    untaught = ~batch.known_at(now.centres)
     weight = now.logits.detach().maximum(before.logits).sigmoid().square() * untaught
     scores = ((now.logits - before.logits).square() * weight).sum()
     sides = (before.boxes[..., 2:] - before.boxes[..., :2]).repeat(1, 1, 2)

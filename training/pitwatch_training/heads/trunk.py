@@ -7,7 +7,8 @@ import onnx
 import torch
 from torch import Tensor
 
-from pitwatch.models.embedded import PictureModel, read_model_bytes
+from pitwatch.models.enhancer import Enhancer, toned
+from pitwatch.models.running import PictureModel, read_model_bytes
 from pitwatch.pictures import Picture
 
 Features = Mapping[str, Tensor]  # by the trunk's output: batch, channel, row, column
@@ -16,7 +17,8 @@ Features = Mapping[str, Tensor]  # by the trunk's output: batch, channel, row, c
 class ServedTrunk:
     """Runs the served file, which is several times as fast as torch and needs no gradient."""
 
-    def __init__(self, model: onnx.ModelProto) -> None:
+    def __init__(self, model: onnx.ModelProto, enhancer: Enhancer | None = None) -> None:
+        self._enhancer = enhancer
         graph = model.graph
         self.widths = {
             out.name: out.type.tensor_type.shape.dim[1].dim_value for out in graph.output
@@ -34,7 +36,8 @@ class ServedTrunk:
         }
 
     def __call__(self, padded: Picture) -> dict[str, Tensor]:
-        outputs = map(torch.from_numpy, self._run(padded))
+        curve = self._enhancer(padded) if self._enhancer else b""
+        outputs = map(torch.from_numpy, self._run(toned(padded, curve)))
         return dict(zip(self.widths, outputs, strict=True))
 
     def real(self, features: Features) -> dict[str, Tensor]:

@@ -14,10 +14,12 @@ from numpy.typing import NDArray
 
 from pitwatch.errors import BadInput
 from pitwatch.models.detector import pad
+from pitwatch.models.enhancer import enhancer_of
 from pitwatch.models.repository import DetectorModel, Repository, read_file
 from pitwatch.pictures import DEFAULT_ANALYSIS_WIDTH, Size, analysis_size, read_photo
 from pitwatch_training import releases
 from pitwatch_training.datasets import Example
+from pitwatch_training.designs import HeadRecipe
 from pitwatch_training.heads.networks import (
     BackboneHead,
     PyramidHead,
@@ -30,7 +32,6 @@ from pitwatch_training.heads.networks import (
 from pitwatch_training.heads.rehearsal import REHEARSAL_FILE, Memory, Rehearsal
 from pitwatch_training.heads.teaching import Teaching
 from pitwatch_training.heads.trunk import ServedTrunk
-from pitwatch_training.recipe import HeadRecipe
 from pitwatch_training.weights import TRAINABLE_FILE
 
 NEW_WIDTH = 64
@@ -61,7 +62,8 @@ class Workshop:
     def __init__(self, base: Repository, watch: Watch, steps: int | None = None) -> None:
         self.base = base
         try:
-            self.trunk = ServedTrunk(onnx.load_model_from_string(read_file(base.trunk)))
+            trunk = onnx.load_model_from_string(read_file(base.trunk))
+            self.trunk = ServedTrunk(trunk, enhancer_of(base))
         except (DecodeError, RuntimeError):
             raise BadInput(f"{base.trunk}: is not an ONNX model that can be run") from None
         self._watch = watch

@@ -1,24 +1,25 @@
 # The recipe of the weights in triton_models/. The model card describes each set.
 network:
   backbone: mobilenetv4_conv_small.e2400_r224_in1k
+  stem_width: 16
   expansion_kept: 0.5
   pyramid_widths: [48, 64, 96]
   heads:
-    people: {labels: [person, fallen], width: 32, weight: 0.6}
+    people: {labels: [person, fallen], strides: [16, 32], width: 48, weight: 0.7}
     headgear: {labels: [helmet, head], strides: [8, 16], width: 48, exclusive: true}
-    burning: {labels: [fire, smoke], width: 32, shapeless: true, candidates: 64, weight: 1.3}
-    carried: {labels: [self_rescuer, cigarette], strides: [8, 16], width: 16, candidates: 32, weight: 0.4}
-    belt: {labels: [coal_lump, foreign_object], strides: [16, 32], width: 32, candidates: 32, weight: 0.4}
+    burning: {labels: [fire, smoke], width: 48, shapeless: true, weight: 1.3}
+    carried: {labels: [self_rescuer, cigarette], strides: [8, 16], width: 32, candidates: 32, weight: 0.4}
+    belt: {labels: [coal_lump, foreign_object], strides: [16, 32], width: 48, candidates: 32, weight: 0.4}
 
 sets:
   - folder: hardhat-workers
-    share: 25
+    share: 36
     absent: &only-people
       [fire, smoke, fallen, self_rescuer, cigarette, coal_lump, foreign_object]
     sources:
       - labels: {helmet: helmet, head: head}
       - {folder: person-model-labelled, classes: [person], labels: {person: person}}
-    composites: &worn {self_rescuers: 0.5, flames: 0.06}
+    composites: &worn {self_rescuers: 0.5, tilted: 0.1, flames: 0.1}
   - folder: construction-ppe
     share: 8
     absent: *only-people
@@ -27,7 +28,7 @@ sets:
       - labels: {person: person, helmet: helmet, head: head}
         incomplete: [head]
         stretch_down: {helmet: 1.55, head: 1.55}
-    composites: {self_rescuers: 0.8, flames: 0.06}
+    composites: {self_rescuers: 0.8, flames: 0.1, disguised: 0.15}
   - folder: person-helmet-head
     share: 3
     absent: *only-people
@@ -41,7 +42,7 @@ sets:
       - {labels: {fallen: person, walking: person, sitting: person}, hides: [head]}
       - labels: {fallen: fallen}
       - {table: fall-posture-heads, classes: [head], labels: {head: head}, sure_score: 0.44}
-    composites: {flames: 0.08}
+    composites: {tilted: 0.3, flames: 0.08}
   - folder: smoking
     share: 6
     absent: [helmet, fallen, self_rescuer, coal_lump, foreign_object]
@@ -49,9 +50,10 @@ sets:
       - labels: {cigarette: cigarette}
       - {folder: person-model-labelled, classes: [person], labels: {person: person}, hides: [head]}
       - {table: smoking-heads, classes: [head], labels: {head: head}, sure_score: 0.44}
+    composites: {tilted: 0.35}
   - &fire-smoke
     folder: fire-smoke
-    share: 14
+    share: 9
     absent: &only-fire [fallen, self_rescuer, cigarette, coal_lump, foreign_object]
     sources:
       - labels: {fire: fire, smoke: smoke}
@@ -62,25 +64,28 @@ sets:
         labels: {person: person}
         hides: [helmet, head]
         sure_score: 2
-  - {<<: *fire-smoke, showing: fire, share: 14}
+    composites: &disguised {disguised: 0.95}
+  - {<<: *fire-smoke, showing: fire, share: 5}
   - folder: flame-indoor
     prefix: indoor_
-    share: 7
+    share: 5
     absent: *only-fire
     sources:
       - labels: {fire: fire}
+    composites: *disguised
   - folder: flame-indoor
     prefix: flame_
-    share: 3
+    share: 2
     absent: [fallen, self_rescuer, coal_lump, foreign_object]
     sources:
       - labels: {fire: fire}
+    composites: *disguised
   - folder: fire-negatives
     share: 7
     absent: [fire, smoke, helmet, fallen, self_rescuer, cigarette, coal_lump, foreign_object]
     sources:
       - {<<: *people, table: fire-negatives-people}
-    composites: {flames: 0.15}
+    composites: {flames: 0.2, disguised: 0.8}
   - folder: ore-belt
     share: 9
     absent: [person, helmet, head, fire, smoke, fallen, self_rescuer, cigarette]
@@ -99,8 +104,10 @@ sets:
   - {<<: *night, folder: fire-negatives}
 
 simulated:
-  labels: [self_rescuer, coal_lump, foreign_object, fire, smoke, fallen, cigarette]
-  share: 3
+  labels:
+    [person, helmet, head, self_rescuer, coal_lump, foreign_object, fire, smoke, fallen, cigarette]
+  share: 6
+  composites: {flames: 0.15}
 
 scores:
   hardhat-workers: {folder: hardhat-workers, labels: {helmet: helmet, head: head}}
@@ -114,8 +121,41 @@ scores:
     folder: ore-belt
     labels: {rebar: foreign_object, wood: foreign_object, other: foreign_object}
 
+# Its rule looks only at heads, and over time.
+least_thresholds: {cigarette: 0.15}
+
+# For a GPU, with --teacher.
 schedule:
-  minutes: 112
+  minutes: 13
   canvas_px: 512
-  batch: 6
-  learning_rate: 0.0015
+  batch: 48
+  learning_rate: 0.003
+  backbone_rate_factor: 0.5
+  backbone_pull: 0
+  weight_decay: 0.05
+  frozen: false
+
+variants:
+  teacher:
+    network:
+      backbone: convnext_tiny.in12k_ft_in1k
+      pyramid_widths: [128, 192, 256]
+      enhanced: false
+      heads:
+        people: {width: 128}
+        headgear: {width: 128}
+        burning: {width: 128}
+        carried: {width: 64}
+        belt: {width: 64}
+    schedule: {minutes: 3, batch: 24, learning_rate: 0.001, backbone_rate_factor: 0.15}
+  cpu:
+    schedule:
+      minutes: 60
+      batch: 6
+      learning_rate: 0.0015
+      backbone_rate_factor: 0.25
+      backbone_pull: 0.001
+      frozen: true
+  # Last, with --start-from: the fire head alone, on the labels and with no teacher.
+  burning:
+    schedule: {minutes: null, steps: 1000, batch: 8, learning_rate: 0.001, only: [burning]}

@@ -1,6 +1,6 @@
 """Every service follows the model repository: inference to run it, the others for its labels."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +44,6 @@ class Models:
 
 
 def _find_nothing(
-    pictures: NDArray[np.uint8], wanted: Collection[str]
+    pictures: NDArray[np.uint8], wanted: Collection[str], curves: Sequence[bytes]
 ) -> Mapping[str, NDArray[np.float32]]:
     return dict.fromkeys(wanted, np.zeros((len(pictures), MAX_BOXES, 6), np.float32))

@@ -15,6 +15,7 @@ def start(service: Service) -> None:
             shelf.refresh()
         share.take_over(owns)
 
-    stage = Preprocess(share, service.models.detector.detector_by_label, shelf)
+    detector = service.models.detector
+    stage = Preprocess(share, detector.detector_by_label, shelf, detector.curve_for)
     service.run_share("preprocess", stage, Group(service.bus, take_over))
     service.bus.start()

@@ -1,0 +1,1 @@
+"""The parts of the four supervised papers, which a recipe combines into a standalone detector."""
