@@ -38,3 +38,9 @@ def changed_cells(cells: Cells, earlier: Cells | None) -> Flags:
 
 def is_change(changed: Flags) -> bool:
     return int(np.count_nonzero(changed)) >= CHANGED_CELLS
+
+
+def box_around(changed: Flags) -> list[int]:
+    """x0, y0, x1, y1 in pixels; all nought if nothing has changed."""
+    x, y, width, height = cv2.boundingRect(changed.view(np.uint8))
+    return [CELL_PX * edge for edge in (x, y, x + width, y + height)]

@@ -62,6 +62,9 @@ class Detections:
             self.labels[chosen], self.scores[chosen], self.boxes[chosen], self.weak[chosen]
         )
 
+    def moved(self, x_px: float, y_px: float) -> Self:
+        return replace(self, boxes=self.boxes + np.array([x_px, y_px] * 2, np.float32))
+
     def scaled(self, x_factor: float, y_factor: float) -> Self:
         factors = np.array([x_factor, y_factor] * 2, np.float32)
         return replace(self, boxes=self.boxes * factors)

@@ -5,31 +5,18 @@ import random
 import shutil
 import threading
 import time
+from pathlib import Path
 
 import pytest
 
 from pitwatch.models.repository import open_repository
+from pitwatch.pictures import read_photo
 from pitwatch_training import releases
 from support.running import json_lines, pitwatch, running, wait_for
+from support.spoiling import noisy
+from support.videos import write_video
 
 QUARTER_HOUR_S = 15 * 60
-# Clips that show none of what the rule looks for, with the label that would raise it.
-FALSE_ALARMS = [
-    ("nofire_night_sign", "fire", "fire"),
-    ("underground_roadway_drive", "fire", "fire"),
-    ("underground_roadway_drive", "smoke", "smoke"),
-    ("nofire_night_sign", "smoke", "smoke"),
-    ("helmets_two_workers_outdoor", "no_helmet", "head"),
-    ("concourse_overhead_crowd", "smoke", "smoke"),
-    ("no_fall_daily_activity", "behaviour:fallen", "fallen"),
-    ("helmets_two_workers_outdoor", "behaviour:fallen", "fallen"),
-]
-VALIDATION = {
-    "fire": "fire-smoke",
-    "smoke": "fire-smoke",
-    "head": "hardhat-workers",
-    "fallen": "fall-posture",
-}
 
 
 @pytest.fixture
@@ -85,28 +72,35 @@ def test_a_new_class_from_200_pictures(data, tmp_path, run):
 
 
 def test_one_round_of_marking_ends_a_false_alarm(data, tmp_path, run):
-    def raises(name, rule):
-        arguments = data / "videos" / f"{name}.mp4", "--rule", rule, "--models", "models", "--json"
-        return rule.partition(":")[0] in {a["rule"] for a in json_lines(run("analyze", *arguments))}
+    def raises(clip):
+        alarms = json_lines(run("analyze", clip, "--rule", "fire", "--models", "models", "--json"))
+        return "fire" in {alarm["rule"] for alarm in alarms}
 
     run("models", "init")
-    case = next((case for case in FALSE_ALARMS if raises(*case[:2])), None)
-    if case is None:
-        pytest.skip("the shipped models raise none of these false alarms")
-    name, rule, label = case
-    kind = rule.partition(":")[0]
-    with running(tmp_path, *write_site(tmp_path, data / "videos" / f"{name}.mp4", rule)) as live:
-        wait_for(lambda: [alarm for alarm in live.alarms(kind) if "clip" in alarm], 120, 1)
-        for alarm in live.alarms(kind):
+    # No real clip raises a false fire, so the real picture that looks most like one is filmed.
+    lookalikes = json_lines(run("detect", data / "fire-negatives/images/val", "--json"))
+    _, path = max(
+        (one["score"], line["source"])
+        for line in lookalikes
+        for one in line["detections"]
+        if one["label"] == "fire"
+    )
+    picture = read_photo(Path(path), 640).pixels
+    clip = write_video(tmp_path / "lookalike.mp4", (noisy(picture, 2) for _ in range(150)), crf=18)
+    assert raises(clip)
+    with running(tmp_path, *write_site(tmp_path, clip, "fire")) as live:
+        wait_for(lambda: [alarm for alarm in live.alarms("fire") if "clip" in alarm], 120, 1)
+        for alarm in live.alarms("fire"):
             marked = live.http.post(f"/api/v1/alarms/{alarm['id']}/mark", json={"verdict": False})
             marked.raise_for_status()
     run("dataset", "collect", "round-1", "--data-dir", "data", "--models", "models")
-    run("train", "round-1", "--label", label)
-    scores = json_lines(run("eval", data / VALIDATION[label], "--models", "models", "--json"))
-    before, after = (score["recall"] for score in scores if score["label"] == label)
+    run("train", "round-1", "--label", "fire")
+    scores = json_lines(run("eval", data / "fire-smoke", "--models", "models", "--json"))
+    before, after = (score["recall"] for score in scores if score["label"] == "fire")
+    print(f"Recall: {before:.3f} before, {after:.3f} after")
     assert before - after <= 0.02
     run("models", "rollout")
-    assert not raises(name, rule)
+    assert not raises(clip)
 
 
 def test_a_roll_out_and_a_roll_back_drop_no_camera_for_two_seconds(tmp_path, run, fire_clip):

@@ -1,6 +1,5 @@
 """Smoking is judged at the camera's full resolution, where that is finer than the analysis."""
 
-import cv2
 import numpy as np
 import pytest
 
@@ -15,24 +14,9 @@ from pitwatch.site.model import Camera
 from pitwatch.v1.control_pb2 import WantedRate
 from pitwatch.v1.frames_pb2 import CloseUp
 from pitwatch.wiring.analysis import Analysis
+from support.colours import find_colours
 from support.scripts import Script, detected, person
 from support.videos import write_video
-
-LEAST_PX = 12  # that the stand-in for the models can make out
-
-
-def find_colours(pictures, wanted, curves):
-    """A green square is a head, and a red one a cigarette."""
-    repository = open_repository()
-    rows = {name: np.zeros((len(pictures), 100, 6), np.float32) for name in wanted}
-    for index, picture in enumerate(pictures):
-        for label, channel in (("head", 1), ("cigarette", 2)):
-            model = repository.model_by_label[label]
-            x, y, width, height = cv2.boundingRect((picture[..., channel] > 200).astype(np.uint8))
-            if model.name in rows and width >= LEAST_PX:
-                place = list(model.thresholds).index(label)
-                rows[model.name][index, 0] = x, y, x + width, y + height, 0.9, place
-    return rows
 
 
 def smoker(scale):

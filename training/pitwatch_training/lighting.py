@@ -101,7 +101,7 @@ def add_strips(picture: Picture, rng: Generator) -> Picture:
 
 
 def add_neon(picture: Picture, rng: Generator) -> Picture:
-    """Figures of glowing tube, and a beacon's rays: they have a flame's colours, from red to white."""
+    """Figures of glowing tube, and a beacon's rays, in a flame's colours."""
     heat = np.zeros(picture.shape[:2], np.uint8)
     for _ in range(rng.integers(1, 5)):
         middle, size_px = rng.random(2) * heat.shape[::-1], np.exp(rng.uniform(2.3, 4.3))

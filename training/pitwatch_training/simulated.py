@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
+from pitwatch.detections import Label
 from pitwatch.loadtest.mine import Clothes, Mine, Posture, Scenario, View, Waypoint, Worker
 from pitwatch_training.composites.pasting import Collage
 from pitwatch_training.datasets import Example
@@ -20,7 +21,7 @@ POSTURES = Posture.UPRIGHT, Posture.UPRIGHT, Posture.CROUCHING, Posture.LYING
 
 
 class SimulatedFrames:
-    """No scene has a fire, so its cap lamps and dust can teach what fire and smoke are not."""
+    """Were no roadway ever seen with smoke in it, the network would learn that none has any."""
 
     def __init__(self, recipe: SimulatedRecipe, labels: Sequence[str]) -> None:
         self._recipe = recipe
@@ -41,7 +42,8 @@ class SimulatedFrames:
         frames = []
         for time_s in np.linspace(2, SCENE_S - 1, FRAMES_A_SCENE):
             pixels, truth = mine.render(time_s)
-            frames.append(Collage(pixels, empty, self._labels))
+            luminous = any(one.label == Label.FIRE for one in truth)
+            frames.append(Collage(pixels, replace(empty, luminous=luminous), self._labels))
             for label, _, box, _ in truth:
                 if label in taught:
                     size_px = max(box[2] - box[0], box[3] - box[1])
@@ -53,6 +55,7 @@ def _scenario(seed: int) -> Scenario:
     rng = np.random.default_rng(seed)
     view = View.BELT if rng.random() < 0.4 else View.ROADWAY
     workers = tuple(_worker(rng) for _ in range(0 if view is View.BELT else rng.integers(1, 4)))
+    burns = view is View.ROADWAY and rng.random() < 0.5
     return Scenario(
         seed=seed,
         duration_s=SCENE_S,
@@ -60,6 +63,7 @@ def _scenario(seed: int) -> Scenario:
         monochrome=rng.random() < 0.3,
         dust=rng.uniform(0, 0.8),
         workers=workers,
+        fire_s=(rng.uniform(0, 6), rng.uniform(7, 2 * SCENE_S)) if burns else None,
         lumps_s=tuple(np.sort(rng.uniform(0, SCENE_S - 3, 3)).tolist()),
         rods_s=tuple(np.sort(rng.uniform(0, SCENE_S - 3, 2)).tolist()),
     )
@@ -67,7 +71,8 @@ def _scenario(seed: int) -> Scenario:
 
 def _worker(rng: Generator) -> Worker:
     """Walks for half of the scene, and then stands, crouches or lies."""
-    start, stop = rng.uniform((2, -0.4), (9, 0.4), (2, 2)).tolist()
+    smoking = rng.random() < 0.3
+    start, stop = rng.uniform((2, -0.4), (3.5 if smoking else 9, 0.4), (2, 2)).tolist()
     posture = POSTURES[rng.integers(len(POSTURES))]
     last = Waypoint(SCENE_S, stop[0], stop[1], rng.uniform(0, 360), posture)
     return Worker(
@@ -75,5 +80,5 @@ def _worker(rng: Generator) -> Worker:
         clothes=Clothes.ORANGE if rng.random() < 0.6 else Clothes.DARK,
         helmet=rng.random() < 0.75,
         self_rescuer=rng.random() < 0.7,
-        smoking=rng.random() < 0.15,
+        smoking=smoking,
     )

@@ -84,7 +84,7 @@ def run(
             setup = Setup(unsaved, _runnable(unsaved.parse, labels), probe_camera, lasting=False)
         console = Console(setup)
         also |= console.stages
-        detector.warm_up()
+        detector.warm_up(camera.detectors(labels) for camera in current_site().cameras)
 
         stopping = threading.Event()
         for number in (signal.SIGINT, signal.SIGTERM):

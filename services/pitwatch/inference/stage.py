@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from pitwatch.bus.messages import Detected, Message, Prepared, SharedPicture
 from pitwatch.detections import Detections
+from pitwatch.inference.windows import Window, Windows
 from pitwatch.models.detector import Detector, LoadedVersion
+from pitwatch.site.model import MAX_CAMERAS
 from pitwatch.v1.frames_pb2 import FrameInfo
 from pitwatch.v1.plans_pb2 import Plan
 
@@ -16,19 +18,56 @@ class Inference:
 
     def __init__(self, detector: Detector) -> None:
         self._detector = detector
+        self._windows: dict[str, Windows] = {}  # by camera
 
     def handle(self, messages: Sequence[Message]) -> Iterator[Message]:
         frames = [message for message in messages if isinstance(message, Prepared)]
-        planned = [frame for frame in frames if frame.plan.detectors]
         # Read once: a roll-out may come at any moment, and a batch has one version.
         loaded = self._detector.loaded
-        results = iter(loaded.detect_frames(planned))
+        results = self._detect([frame for frame in frames if frame.plan.detectors], loaded)
         for frame in frames:
             found = next(results) if frame.plan.detectors else NOTHING
             # No answer must not pass for an empty scene.
             if found is not None:
-                found = _with_close_ups(found, frame, loaded) if frame.close_ups else found
                 yield Detected(frame.info, frame.picture, frame.plan, found, loaded.repository.name)
+
+    def _detect(
+        self, frames: Sequence[Prepared], loaded: LoadedVersion
+    ) -> Iterator[Detections | None]:
+        windows = [
+            self._windows_of(frame).choose(frame) if loaded.takes_windows(frame.plan) else None
+            for frame in frames
+        ]
+        results = loaded.detect_frames(list(map(_within, frames, windows)))
+        for frame, window, found in zip(frames, windows, results, strict=True):
+            if found is None:
+                yield None
+                continue
+            placed = _in_source(found, frame, window) if window else found
+            self._windows_of(frame).note(frame, placed)
+            yield _with_close_ups(placed, frame, loaded) if frame.close_ups else placed
+
+    def _windows_of(self, frame: Prepared) -> Windows:
+        known = self._windows.get(frame.info.camera_id)
+        if known is None or known.stream_id != frame.info.stream_id:
+            if len(self._windows) > 2 * MAX_CAMERAS:  # most of them have been removed
+                self._windows.clear()
+            known = self._windows[frame.info.camera_id] = Windows(frame)
+        return known
+
+
+def _within(frame: Prepared, window: Window | None) -> Prepared:
+    if window is None:
+        return frame
+    left, top, width, height = window
+    pixels = frame.picture.pixels[top : top + height, left : left + width]
+    info = FrameInfo(source_width=width, source_height=height)
+    return Prepared(info, SharedPicture(pixels), frame.plan)
+
+
+def _in_source(found: Detections, frame: Prepared, window: Window) -> Detections:
+    (height, width), source = frame.picture.pixels.shape[:2], frame.source_size
+    return found.moved(window.left, window.top).scaled(source.width / width, source.height / height)
 
 
 def _with_close_ups(found: Detections, frame: Prepared, loaded: LoadedVersion) -> Detections:
@@ -44,10 +83,9 @@ def _with_close_ups(found: Detections, frame: Prepared, loaded: LoadedVersion) -
         for one in close_ups
     ]
     more = [
-        seen._replace(box=(x0 + one.left, y0 + one.top, x1 + one.left, y1 + one.top))
+        seen
         for one, within in zip(close_ups, loaded.detect_frames(parts), strict=True)
-        for seen in within or ()
-        for x0, y0, x1, y1 in [seen.box]
+        for seen in (within or NOTHING).moved(one.left, one.top)
         if seen.label == one.label
     ]
     return Detections.of([*found, *more])

@@ -25,6 +25,7 @@ from pitwatch.models.repository import (
 )
 from pitwatch.models.running import MAX_COMPILED_SHAPES, usable_cores
 from pitwatch.pictures import DEFAULT_ANALYSIS_WIDTH, Photo, Picture, Size, read_photo
+from pitwatch.v1.plans_pb2 import Plan
 
 # From padded pictures, detectors' names and each picture's tone curve, to at least those
 # detectors' rows: OpenVINO, or Triton.
@@ -72,6 +73,7 @@ class LoadedVersion:
     def __init__(self, repository: Repository, runner: Runner, min_score: float | None) -> None:
         self.repository = repository
         self._runner = runner
+        self._standalone = {model.name for model in repository.detectors if model.standalone}
         self._decodes = runner if isinstance(runner, JpegRunner) else None
         self._enhancer = enhancer_of(repository)
         self._giver = repository.detector_by_label
@@ -88,6 +90,7 @@ class LoadedVersion:
         counts = (len(model.thresholds) for model in repository.detectors)
         names = (model.name for model in repository.detectors)
         self._first_label = dict(zip(names, accumulate(counts, initial=0), strict=False))
+        self.every_detector: Use = USUAL_SHAPE, tuple(self._first_label)
         self.uses: dict[Use, None] = {}  # the latest
 
     def curve_for(self, picture: Picture) -> bytes:
@@ -135,10 +138,14 @@ class LoadedVersion:
             for a, plan, f in zip(answers, plans, frames, strict=True)
         ]
 
-    def prove(self, uses: Iterable[Use] = ()) -> None:
-        """Run every model and check what it gives. Each use is run too, which compiles it."""
+    def takes_windows(self, plan: Plan) -> bool:
+        """Triton batches frames of one shape, and a standalone detector may rescale its picture."""
+        return not self._decodes and self._standalone.isdisjoint(self._wanted(plan.detectors))
+
+    def prove(self, uses: Iterable[Use]) -> None:
+        """Run each use, which compiles it, and check what its models give."""
         planned = ((shape, self._wanted(plan)) for shape, plan in uses)
-        for shape, wanted in dict.fromkeys([(USUAL_SHAPE, tuple(self._first_label)), *planned]):
+        for shape, wanted in dict.fromkeys(planned):
             picture = np.random.default_rng(0).integers(0, 256, (1, *shape, 3), np.uint8)
             try:
                 outputs = self._runner(picture, wanted, [self.curve_for(picture[0])])
@@ -191,7 +198,7 @@ class Detector:
     def switch(self, repository: Repository, runner: Runner) -> None:
         """The old version serves until the new one has run for every shape and plan in use."""
         coming = LoadedVersion(repository, runner, self._min_score)
-        coming.prove(self.loaded.uses)
+        coming.prove([coming.every_detector, *self.loaded.uses])
         self.loaded = coming
         self.detector_by_label.maps[0] = repository.detector_by_label
 
@@ -217,9 +224,13 @@ class Detector:
             for start in range(0, len(paths), FILES_AHEAD):
                 yield from pool.map(detect_file, paths[start : start + FILES_AHEAD])
 
-    def warm_up(self) -> None:
-        """Load now, so that a broken model is found before any camera relies on it."""
-        self.loaded.prove()
+    def warm_up(self, plans: Iterable[Sequence[str]] = ()) -> None:
+        """Load now, so that a broken model is found before any camera relies on it.
+
+        Given plans, only their detectors are run.
+        """
+        uses = [(USUAL_SHAPE, tuple(plan)) for plan in plans if plan]
+        self.loaded.prove(uses or [self.loaded.every_detector])
 
 
 def embedded_detector(

@@ -1,8 +1,9 @@
 """Run one ONNX model with OpenVINO, a picture at a time."""
 
-import functools
+import math
 import os
 import threading
+import time
 from pathlib import Path
 from typing import Any
 
@@ -43,16 +44,35 @@ class PictureModel:
         self._model = model
         self._compiling = threading.Lock()
         # A model compiled for one shape runs faster than one that takes any.
-        self._compiled = functools.lru_cache(MAX_COMPILED_SHAPES)(self._compile)
+        self._compiled: dict[tuple[object, ...], tuple[Any, list[Any]]] = {}
+        self._used_at: dict[tuple[object, ...], float] = {}
 
     def __call__(self, picture: Picture, outputs: tuple[int, ...] | None = None) -> Outputs:
         """Given the places of some outputs, it spends nothing on the others."""
-        with self._compiling:
-            compiled, idle = self._compiled(*picture.shape[:2], outputs)
-            request = idle.pop() if idle else compiled.create_infer_request()
+        key = picture.shape[0], picture.shape[1], outputs
+        # Compiling takes most of a second, for which pictures of other shapes must not wait.
+        compiled, idle = self._compiled.get(key) or self._add(*key)
+        self._used_at[key] = time.monotonic()
+        try:
+            request = idle.pop()
+        except IndexError:
+            request = compiled.create_infer_request()
         given: Outputs = request.infer(picture[None], share_inputs=True).to_tuple()
         idle.append(request)
         return given
+
+    def _add(
+        self, height: int, width: int, outputs: tuple[int, ...] | None
+    ) -> tuple[Any, list[Any]]:
+        key = height, width, outputs
+        with self._compiling:
+            if key not in self._compiled:
+                if len(self._compiled) >= MAX_COMPILED_SHAPES:
+                    stalest = min(self._compiled, key=lambda one: self._used_at.get(one, math.inf))
+                    del self._compiled[stalest]
+                    self._used_at.pop(stalest, None)
+                self._compiled[key] = self._compile(*key)
+            return self._compiled[key]
 
     def _compile(
         self, height: int, width: int, outputs: tuple[int, ...] | None

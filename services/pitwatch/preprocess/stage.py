@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from pitwatch.bus.messages import Frame, Message, Prepared
-from pitwatch.change import Cells, cells_of, changed_cells, grey_of, is_change
+from pitwatch.change import Cells, box_around, cells_of, changed_cells, grey_of, is_change
 from pitwatch.pictures import Picture
 from pitwatch.preprocess.light import Enhance, Light
 from pitwatch.preprocess.novelty import Novelty
@@ -60,8 +60,7 @@ class Preprocess:
             planner = known.get(camera.id)
             if planner is None or planner.view_key != _view_key(camera):
                 planner = _Planner(camera, self._shelf, self._enhance)
-            labels = (label for rule in camera.active_rules for label in rule.labels)
-            planner.detectors = sorted({detectors[label] for label in labels if label in detectors})
+            planner.detectors = camera.detectors(detectors)
             self._planners[camera.id] = planner
 
 
@@ -103,11 +102,13 @@ class _Planner:
         )
         due = now_s - self._analysed_s >= STILL_EVERY_S
         # Against the last frame analysed, not the last one seen, so that slow growth adds up.
-        if not (tracking or due or is_change(changed_cells(cells, self._analysed))):
+        changed = changed_cells(cells, self._analysed)
+        if not (tracking or due or is_change(changed)):
             return Plan(quality=quality)
         self._analysed_s, self._analysed = now_s, cells
         curve = self._light.curve(frame.picture.pixels, cells, now_s) if self.detectors else b""
-        return Plan(detectors=self.detectors, quality=quality, tone_curve=curve)
+        around = box_around(changed)
+        return Plan(detectors=self.detectors, quality=quality, tone_curve=curve, changed=around)
 
     def accept_view(self) -> None:
         self._judge = ViewJudge(None, self._moving)

@@ -181,6 +181,11 @@ class Camera(Settings):
         named = {rule.kind for rule in self.rules}
         return *self.rules, *watching, *(rule for rule in HEALTH_RULES if rule.kind not in named)
 
+    def detectors(self, by_label: Mapping[str, str]) -> list[str]:
+        """Those that its rules need."""
+        labels = (label for rule in self.active_rules for label in rule.labels)
+        return sorted({by_label[label] for label in labels if label in by_label})
+
     @cached_property
     def rule_by_key(self) -> dict[RuleKey, Rule]:
         return {rule.key: rule for rule in self.active_rules}

@@ -25,19 +25,19 @@ _sym_db = _symbol_database.Default()
 from pitwatch.v1 import frames_pb2 as pitwatch_dot_v1_dot_frames__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17pitwatch/v1/plans.proto\x12\x0bpitwatch.v1\x1a\x18pitwatch/v1/frames.proto\"T\n\x04Plan\x12\x11\n\tdetectors\x18\x01 \x03(\t\x12%\n\x07quality\x18\x02 \x01(\x0b\x32\x14.pitwatch.v1.Quality\x12\x12\n\ntone_curve\x18\x03 \x01(\x0c\"X\n\x07Quality\x12)\n\tobscurity\x18\x01 \x01(\x0e\x32\x16.pitwatch.v1.Obscurity\x12\x0f\n\x07novelty\x18\x02 \x01(\x02\x12\x11\n\tdisplaced\x18\x03 \x01(\x08\"\x8d\x01\n\rPreparedFrame\x12$\n\x04info\x18\x01 \x01(\x0b\x32\x16.pitwatch.v1.FrameInfo\x12\x1f\n\x04plan\x18\x02 \x01(\x0b\x32\x11.pitwatch.v1.Plan\x12\x0c\n\x04jpeg\x18\x03 \x01(\x0c\x12\'\n\tclose_ups\x18\x04 \x03(\x0b\x32\x14.pitwatch.v1.CloseUp*\x83\x01\n\tObscurity\x12\x19\n\x15OBSCURITY_UNSPECIFIED\x10\x00\x12\x12\n\x0eOBSCURITY_DARK\x10\x01\x12\x15\n\x11OBSCURITY_BLINDED\x10\x02\x12\x19\n\x15OBSCURITY_FEATURELESS\x10\x03\x12\x15\n\x11OBSCURITY_BLURRED\x10\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17pitwatch/v1/plans.proto\x12\x0bpitwatch.v1\x1a\x18pitwatch/v1/frames.proto\"e\n\x04Plan\x12\x11\n\tdetectors\x18\x01 \x03(\t\x12%\n\x07quality\x18\x02 \x01(\x0b\x32\x14.pitwatch.v1.Quality\x12\x12\n\ntone_curve\x18\x03 \x01(\x0c\x12\x0f\n\x07\x63hanged\x18\x04 \x03(\r\"X\n\x07Quality\x12)\n\tobscurity\x18\x01 \x01(\x0e\x32\x16.pitwatch.v1.Obscurity\x12\x0f\n\x07novelty\x18\x02 \x01(\x02\x12\x11\n\tdisplaced\x18\x03 \x01(\x08\"\x8d\x01\n\rPreparedFrame\x12$\n\x04info\x18\x01 \x01(\x0b\x32\x16.pitwatch.v1.FrameInfo\x12\x1f\n\x04plan\x18\x02 \x01(\x0b\x32\x11.pitwatch.v1.Plan\x12\x0c\n\x04jpeg\x18\x03 \x01(\x0c\x12\'\n\tclose_ups\x18\x04 \x03(\x0b\x32\x14.pitwatch.v1.CloseUp*\x83\x01\n\tObscurity\x12\x19\n\x15OBSCURITY_UNSPECIFIED\x10\x00\x12\x12\n\x0eOBSCURITY_DARK\x10\x01\x12\x15\n\x11OBSCURITY_BLINDED\x10\x02\x12\x19\n\x15OBSCURITY_FEATURELESS\x10\x03\x12\x15\n\x11OBSCURITY_BLURRED\x10\x04\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'pitwatch.v1.plans_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_OBSCURITY']._serialized_start=387
-  _globals['_OBSCURITY']._serialized_end=518
+  _globals['_OBSCURITY']._serialized_start=404
+  _globals['_OBSCURITY']._serialized_end=535
   _globals['_PLAN']._serialized_start=66
-  _globals['_PLAN']._serialized_end=150
-  _globals['_QUALITY']._serialized_start=152
-  _globals['_QUALITY']._serialized_end=240
-  _globals['_PREPAREDFRAME']._serialized_start=243
-  _globals['_PREPAREDFRAME']._serialized_end=384
+  _globals['_PLAN']._serialized_end=167
+  _globals['_QUALITY']._serialized_start=169
+  _globals['_QUALITY']._serialized_end=257
+  _globals['_PREPAREDFRAME']._serialized_start=260
+  _globals['_PREPAREDFRAME']._serialized_end=401
 # @@protoc_insertion_point(module_scope)

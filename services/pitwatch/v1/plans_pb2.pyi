@@ -22,14 +22,16 @@ OBSCURITY_FEATURELESS: Obscurity
 OBSCURITY_BLURRED: Obscurity
 
 class Plan(_message.Message):
-    __slots__ = ("detectors", "quality", "tone_curve")
+    __slots__ = ("detectors", "quality", "tone_curve", "changed")
     DETECTORS_FIELD_NUMBER: _ClassVar[int]
     QUALITY_FIELD_NUMBER: _ClassVar[int]
     TONE_CURVE_FIELD_NUMBER: _ClassVar[int]
+    CHANGED_FIELD_NUMBER: _ClassVar[int]
     detectors: _containers.RepeatedScalarFieldContainer[str]
     quality: Quality
     tone_curve: bytes
-    def __init__(self, detectors: _Optional[_Iterable[str]] = ..., quality: _Optional[_Union[Quality, _Mapping]] = ..., tone_curve: _Optional[bytes] = ...) -> None: ...
+    changed: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, detectors: _Optional[_Iterable[str]] = ..., quality: _Optional[_Union[Quality, _Mapping]] = ..., tone_curve: _Optional[bytes] = ..., changed: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Quality(_message.Message):
     __slots__ = ("obscurity", "novelty", "displaced")

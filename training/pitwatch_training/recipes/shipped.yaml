@@ -121,8 +121,9 @@ scores:
     folder: ore-belt
     labels: {rebar: foreign_object, wood: foreign_object, other: foreign_object}
 
-# Its rule looks only at heads, and over time.
-least_thresholds: {cigarette: 0.15}
+least_thresholds:
+  cigarette: 0.15  # its rule looks only at heads, and over time
+  fallen: 0.5  # validation has people who sit or walk, and none who squat
 
 # For a GPU, with --teacher.
 schedule:
@@ -156,6 +157,7 @@ variants:
       backbone_rate_factor: 0.25
       backbone_pull: 0.001
       frozen: true
-  # Last, with --start-from: the fire head alone, on the labels and with no teacher.
-  burning:
-    schedule: {minutes: null, steps: 1000, batch: 8, learning_rate: 0.001, only: [burning]}
+  # Last, with --start-from: two heads alone, on the labels and with no teacher.
+  heads:
+    simulated: {share: 24, scenes: 80}
+    schedule: {minutes: null, steps: 800, batch: 8, learning_rate: 0.001, only: [burning, carried]}
