@@ -18,6 +18,7 @@ from pitwatch.v1.alarms_pb2 import Alarm, Override, Priority
 from pitwatch.v1.detections_pb2 import DetectedFrame, Detection
 from pitwatch.v1.gateway_pb2_grpc import GatewayServiceStub
 
+MOST_HELD = 2000  # the longest list that the gateway takes
 PAGE_SIZE = 200
 RECONNECT_S = 0.5
 PASSING = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.RESOURCE_EXHAUSTED)
@@ -103,6 +104,7 @@ class Client:
         `on_afresh` is called when the stream starts from the open alarms: any other is closed.
         """
         cursor = after_cursor
+        held: dict[str, None] = {}  # the ids of open alarms, the oldest first
         while not self._closed:
             request = alarms_api.WatchAlarmsRequest(
                 camera_ids=camera_ids,
@@ -110,13 +112,18 @@ class Client:
                 min_priority=min_priority,
                 after_cursor=cursor,
                 heartbeats=True,
+                held_ids=list(held)[-MOST_HELD:],
             )
             try:
                 for response in self._stream(request, None):
                     cursor = self.cursor = response.cursor if response.HasField("cursor") else None
                     if response.afresh:
+                        held.clear()
                         on_afresh()
                     if response.HasField("alarm"):
+                        held[response.alarm.id] = None
+                        if response.alarm.state == alarms_pb2.ALARM_STATE_CLOSED:
+                            del held[response.alarm.id]
                         yield response.alarm
             except Refused as refusal:
                 if refusal.code not in (*PASSING, *CUT_SHORT):

@@ -31,6 +31,9 @@ class Size(NamedTuple):
     height: int
 
 
+CLOSE_UP_SIZE = Size(256, 256)  # one shape, so the models are compiled for it once
+
+
 class Photo(NamedTuple):
     pixels: Picture
     source_size: Size  # upright

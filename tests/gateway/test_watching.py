@@ -269,3 +269,17 @@ def test_stopping_with_a_browser_connected_tells_it_and_logs_no_error(tmp_path, 
             reply = browser.send(request, stream=True)
         assert b"The gateway is stopping" in reply.read()
     assert caplog.text == ""
+
+
+def test_a_resumed_stream_ends_an_alarm_that_it_holds_though_that_has_left_its_filter(
+    gateway, watch
+):
+    gateway.post(alarm_of("a", priority="CRITICAL"))
+    stream = watch(min_priority="PRIORITY_HIGH", heartbeats=True)
+    cursor = next(one.cursor for one in stream if one.HasField("cursor"))
+    stream.cancel()
+    gateway.post(alarm_of("a", revision=2, priority="NOTICE"))
+    gateway.post(alarm_of("b", priority="CRITICAL"))
+    asked = {"min_priority": "PRIORITY_HIGH", "after_cursor": cursor}
+    assert names(watch(**asked), 1) == ["b1"]
+    assert names(watch(**asked, held_ids=["a"]), 2) == ["a2", "b1"]

@@ -179,3 +179,11 @@ def test_of_two_replicas_one_drives_the_plc_and_the_other_takes_over(tmp_path, p
             assert beats == list(range(1, len(beats) + 1))
             assert (signals(first), signals(second)) == ({"co": 240}, {"co": None})
         wait_for(lambda: signals(second) == {"co": 240})
+
+
+def test_a_stop_that_is_added_while_its_alarm_is_open_trips_at_once(tmp_path, plc):
+    with served(tmp_path, site_with(plc, stops=[], heartbeat={"coil": 9})) as gateway:
+        gateway.start_outputs().show(2, fire())
+        wait_for(lambda: gateway.open_alarms("fire"))
+        gateway.site = site_with(plc)
+        wait_for(lambda: plc.coil(STOP) and latched(gateway))

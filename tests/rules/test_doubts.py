@@ -41,7 +41,40 @@ def test_a_frozen_picture_stops_nothing_until_it_lives_again():
     script.play(12, person(), novelty=0).signal("run", 1).play(3, person(), novelty=0)
     assert script.states("intrusion") == ["unacknowledged"]
     assert not stops(script)
-    assert stops(script.play(0.2, person()))
+    assert not stops(script.play(0.2, person()).play(2, person(), novelty=0))
+    assert stops(script.play(0.4, person()))
+
+
+@pytest.mark.parametrize(
+    ("found", "fault"),
+    [
+        (person(), {"displaced": True}),
+        (person(), {"novelty": 0}),
+        (fire(), {"novelty": 0}),
+        (fire(), {"obscurity": "OBSCURITY_BLINDED"}),
+    ],
+)
+def test_a_fault_stops_nothing_in_the_seconds_before_its_own_alarm(found, fault):
+    first = fault | {"novelty": 9}  # even a picture that freezes is new once
+    script = Script(GUARDED).play(2).play(0.2, found, **first).play(14, found, **fault)
+    assert [alarm.unverified for alarm in script.alarms() if alarm.rule in STOP["rules"]] == [True]
+    assert not stops(script)
+    assert stops(script.play(1, found))
+
+
+def test_a_moment_of_dust_does_not_put_a_turned_camera_back():
+    script = Script(GUARDED).play(12, displaced=True).play(2, person(), displaced=True)
+    assert not stops(script.play(0.6, person(), obscurity="OBSCURITY_BLURRED"))
+
+
+def test_turning_a_camera_away_does_not_end_its_alarm():
+    [alarm] = Script(GUARDED).play(2, person(0)).play(14, displaced=True).alarms("intrusion")
+    assert (is_open(alarm), alarm.unverified) == (True, True)
+
+
+def test_a_person_who_keeps_still_casts_no_doubt_on_an_alarm():
+    script = Script(GUARDED).play(2, person()).play(5, person(), novelty=0)
+    assert not any(update.alarm.unverified for update in script.updates)
 
 
 def test_a_turned_camera_stops_plant_for_a_fire_and_not_for_a_zone():

@@ -88,6 +88,24 @@ def test_a_command_that_is_delivered_twice_acts_once(between):
     assert script.actions == ["out_of_service"]
 
 
+def test_a_further_cause_of_a_system_alarm_is_not_covered_by_its_acknowledgement():
+    def tell(problem, **more):
+        return script.send(SystemCondition(kind="plc_unreachable", problem=problem, **more))
+
+    script = Script()
+    script.acknowledge(tell("a refuses").alarms()[0])
+    assert tell("a is silent").states() == ["acknowledged"]
+    assert tell("a and b are silent", worse=True).states() == ["unacknowledged"]
+
+
+def test_an_outage_of_a_rule_finds_its_one_zone():
+    zones = {"bay": [[0, 0], [1, 0], [1, 1]], "pit": [[0, 0], [0, 1], [1, 1]]}
+    bay, pit = ({"kind": "intrusion", "zone": zone} for zone in zones)
+    one, two = (Script({"zones": zones, "rules": rules}) for rules in ([bay], [bay, pit]))
+    assert one.order("OUT_OF_SERVICE", rule="intrusion").override.zone == "bay"
+    assert "its zones: bay, pit" in two.order("OUT_OF_SERVICE", rule="intrusion").refusal
+
+
 def test_an_alarm_that_was_closed_long_ago_can_be_marked():
     script = intruded().play(3)
     closed = script.acknowledge(script.alarms()[0]).alarm

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from pitwatch import cli
-from pitwatch.loadtest.mine import DEMO, Mine
+from pitwatch.loadtest.mine import DEMO, Mine, Scenario, Waypoint, Worker
 from pitwatch.models.repository import open_repository
 from pitwatch.pictures import encode_jpeg
 from pitwatch.store.database import STORE_FILE, open_sqlite
@@ -31,12 +31,13 @@ def pitwatch(monkeypatch, capsys):
     return run
 
 
-def store_alarm(data_dir, number, verdict, label, pixels, clip=None):
+def store_alarm(data_dir, number, verdict, label, pixels, clip=None, rule=""):
     evidence, alarm_id = EvidenceFolder(data_dir / "evidence"), f"{number:032x}"
     alarm = Alarm(
         id=alarm_id,
         revision=1,
         camera_id=f"belt/{number}",
+        rule=rule,
         verdict=verdict,
         subjects=[Detection(label=label, box=Box(x0=20, y0=20, x1=60, y1=80))],
         source_width=1280,
@@ -65,6 +66,15 @@ def test_marked_alarms_are_collected_with_their_verdicts_applied(pitwatch, tmp_p
     assert len(false) > 2
     assert all(item.path.stem.endswith("__false") for item in false)
     assert "fire" not in {mark.name for item in false for mark in item.marks}
+
+
+def test_a_false_no_helmet_loses_its_bare_head_and_keeps_its_person(pitwatch, tmp_path):
+    route = Waypoint(0, 3.2), Waypoint(2, 3.2, facing_deg=180)
+    picture = Mine(Scenario(seed=1, workers=(Worker(route, helmet=False),))).render(1.9)[0]
+    store_alarm(tmp_path, 1, VERDICT_FALSE, "person", picture, rule="no_helmet")
+    pitwatch("dataset", "collect", tmp_path / "set", "--data-dir", tmp_path)
+    [item] = read_labelled(tmp_path / "set").items
+    assert {mark.name for mark in item.marks} & {"person", "head"} == {"person"}
 
 
 def test_collecting_names_what_is_wrong(pitwatch, tmp_path, fire_clip):

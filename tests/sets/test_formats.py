@@ -222,3 +222,39 @@ def test_any_row_gives_a_box_near_the_picture_or_a_cause(line):
         return
     assert -0.6 < x0 <= x1 < 1.6
     assert -0.6 < y0 <= y1 < 1.6
+
+
+@pytest.mark.parametrize("form", ["voc", "yolo"])
+@pytest.mark.parametrize("fault", ["its picture is gone", "it is cut short"])
+def test_one_cameras_bad_label_file_leaves_anothers_picture_of_that_name(saved, form, fault):
+    root = saved(form)
+    for camera in ("cam1", "cam2"):
+        shutil.copytree(root, root.parent / "both" / camera)
+    both = root.parent / "both"
+    [file] = (path for path in label_files(both / "cam1") if path.stem == "a")
+    if fault == "its picture is gone":
+        [other] = (path for path in label_files(both / "cam2") if path.stem == "a")
+        other.unlink()
+        next((both / "cam1").rglob("a.jpg")).unlink()
+    else:
+        file.write_bytes(file.read_bytes()[:12])
+    found = read_labelled(both)
+    [item] = [item for item in found.items if item.path.stem == "a"]
+    assert ("cam2" in item.path.parts, len(item.marks)) == (True, 2 * (fault == "it is cut short"))
+    assert any("cam1" in problem for problem in found.problems)
+
+
+def test_a_second_folder_of_boxes_beside_the_labels_is_left_out(saved):
+    root = saved("yolo")
+    (root / "people-by-model").mkdir()
+    for stem in "ac":
+        (root / "people-by-model" / f"{stem}.txt").write_text("0 0.5 0.5 0.2 0.2 0.9\n")
+    found = read_labelled(root)
+    assert (boxes(found), found.problems) == (CLEAN, ())
+    assert "people-by-model: is left out" in found.notes[0]
+
+
+def test_a_data_yaml_saved_in_gbk_is_read(saved):
+    root = saved("yolo")
+    edit(root / "data.yaml", "names", "names", "gbk")
+    assert boxes(read_labelled(root)) == CLEAN

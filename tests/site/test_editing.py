@@ -182,3 +182,12 @@ def test_any_change_gives_just_that_site_and_keeps_every_password(path, text, ch
     assert {camera.id: settings_of(camera) for camera in after.cameras} == wanted
     assert [camera.source for camera in after.cameras] == [c.source for c in before.cameras]
     assert text is AS_JSON or "# The belt" in path.read_text()
+
+
+def test_an_outputs_secret_cannot_be_made_a_cameras_password(tmp_path):
+    hook = "{name: scada, url: 'http://127.0.0.1/', secret: '${SCADA_SECRET}'}"
+    path = tmp_path / "site.yaml"
+    path.write_text(f"cameras: [{{id: a, source: a.mp4}}]\noutputs: {{webhooks: [{hook}]}}\n")
+    camera = {"id": "b", "source": "rtsp://x:${SCADA_SECRET}@127.0.0.1/"}
+    with pytest.raises(BadInput, match="the outputs' variables are not for cameras"):
+        edit(path, add=[camera])

@@ -225,3 +225,10 @@ def test_a_password_that_yaml_takes_for_a_key_is_not_shown(load, entry):
     with pytest.raises(BadInput, match=r":2: cameras\[0\]: an address is read as a key") as refusal:
         load(f"cameras:\n  - {{id: a, {entry}}}\n")
     assert "s3cret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("start", ["rtsp：//", "rtsp//", "rtsp;//", "RTSP:\\\\", "rtps//", "//"])
+def test_an_address_with_a_slip_in_its_scheme_is_not_repeated_as_a_files_name(start):
+    with pytest.raises(ValueError, match="should start with") as refusal:
+        parse_source(f"{start}admin:S3cret@10.0.0.5/x")
+    assert "S3cret" not in str(refusal.value)

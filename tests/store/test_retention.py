@@ -76,3 +76,15 @@ def test_an_evidence_store_that_fails_is_reported_and_so_is_its_return(tmp_path)
     for now[0] in (0, 60, 120, 180):
         said += [one.problem for one in janitor.handle([]) if one.kind == EVIDENCE_FAILING]
     assert said == ["", "Pictures and clips cannot be kept or shown: S3 cannot be reached", ""]
+
+
+def test_evidence_that_can_be_listed_and_not_written_is_an_alarm(evidence):
+    class ReadOnly(EvidenceFolder):
+        def put(self, key, data):
+            raise PermissionError(13, "Permission denied")
+
+    site = site_of()
+    told = {c.kind: c.problem for c in Janitor(lambda: site, ReadOnly(evidence.folder)).handle([])}
+    assert "Permission denied" in told[EVIDENCE_FAILING]
+    list(Janitor(lambda: site, evidence).handle([]))
+    assert not list(evidence.folder.iterdir())

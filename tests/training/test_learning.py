@@ -144,6 +144,24 @@ def test_a_stopped_run_goes_on_from_where_it_was_to_the_end_of_its_budget(recipe
     assert list(Trainer(recipe, shapes / "run").train(shapes, ticking())) == []
 
 
+def test_training_only_one_head_leaves_all_else_bit_for_bit(recipe, shapes):
+    def only(head):
+        schedule = recipe.schedule.model_copy(update={"only": (head,)})
+        return recipe.model_copy(update={"schedule": schedule})
+
+    with pytest.raises(BadInput, match="--start-from: is needed"):
+        Trainer(only("discs"), shapes / "second")
+    first = Trainer(recipe, shapes / "first")
+    list(first.train(shapes, ticking()))
+    second = Trainer(only("discs"), shapes / "second", first.weights)
+    list(second.train(shapes, ticking()))
+    before, after = (load_network(one.weights).state_dict() for one in (first, second))
+    changed = {name for name in before if not torch.equal(before[name], after[name])}
+    assert {tuple(name.split(".")[:2]) for name in changed} == {("heads", "discs")}
+    with pytest.raises(BadInput, match="another network, schedule or teacher"):
+        Trainer(only("squares"), shapes / "second")
+
+
 def test_a_run_stops_early_only_when_its_loss_has_long_been_no_lower():
     progress, verdicts = Progress(), []
     for tenth, loss in enumerate([5, 3, 3.1, 2.9, 3, 3, 3]):

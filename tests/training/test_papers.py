@@ -222,10 +222,29 @@ def test_variants_apply_in_order_and_a_wrong_one_is_named(tmp_path):
         load_recipe(str(tmp_path / "a.yaml"))
 
 
+@pytest.mark.parametrize(
+    ("name", "old", "new", "cause"),
+    [
+        ("small-ppe", "untaught: [person]", "", r"sets\[0\]\.composites: no head has .*'person'"),
+        (
+            "shipped",
+            "    belt: {labels",
+            "    enhancer: {labels",
+            "enhancer: is a name that is taken",
+        ),
+    ],
+)
+def test_a_recipe_that_could_not_be_trained_or_served_is_refused(tmp_path, name, old, new, cause):
+    (tmp_path / "a.yaml").write_text((PACKAGED / f"{name}.yaml").read_text().replace(old, new))
+    with pytest.raises(BadInput, match=cause):
+        load_recipe(str(tmp_path / "a.yaml"))
+
+
 def test_a_start_from_other_data_keeps_all_but_what_gives_the_labels(tmp_path):
     prior, own = (build(load_recipe(f"coal-lumps+small{v}").network) for v in ("+prior", ""))
     save_network(prior, tmp_path / "prior")
-    adopt(own, tmp_path / "prior")
+    assert "anchors" not in adopt(own, tmp_path / "prior")
+    assert "anchors" in adopt(prior, tmp_path / "prior")
     torch.testing.assert_close(own.neck.state_dict(), prior.neck.state_dict())
     assert not torch.equal(own.heads[0][1].weight, prior.heads[0][1].weight)
     with pytest.raises(BadInput, match="its backbone is not the recipe's"):

@@ -1,16 +1,21 @@
 """Between whole pictures only a window is analysed, and that must lose nothing."""
 
-from itertools import pairwise
+import threading
+from itertools import count, pairwise
 
 import numpy as np
 import pytest
 
-from pitwatch.bus.messages import Frame, SharedPicture
+from pitwatch.bus.messages import Frame, Prepared, SharedPicture
+from pitwatch.inference.stage import Inference
 from pitwatch.models.detector import Detector
 from pitwatch.site.model import Camera
 from pitwatch.v1.frames_pb2 import FrameInfo
+from pitwatch.v1.plans_pb2 import Plan
 from pitwatch.wiring.analysis import Analysis
 from support.colours import SHIPPED, find_colours
+from support.running import wait_for
+from support.scripts import detected
 
 GREEN, RED = (0, 255, 0), (0, 0, 255)
 
@@ -45,6 +50,29 @@ def test_whatever_moves_stands_or_appears_is_found_in_every_frame(seed):
     seen = watch(lambda i: [(walk[i], GREEN), *[(corner, RED)] * (i >= lit_at)])
     assert [found for _, found, _ in seen] == [drawn for drawn, _, _ in seen]
     assert {shape for *_, shape in seen[40:lit_at]} > {(384, 640)}
+
+
+def test_live_no_frame_waits_for_a_window_to_be_compiled():
+    compiled, shapes = threading.Event(), []
+
+    def runner(pictures, *rest):
+        if threading.current_thread() is threading.main_thread():
+            shapes.append(pictures.shape[1:3])
+        else:
+            compiled.wait()
+        return find_colours(pictures, *rest)
+
+    stage, times_s = Inference(Detector(SHIPPED, runner), live=True), count(step=0.2)
+    plan = Plan(detectors=["people"], changed=[10, 10, 40, 40])
+
+    def windowed():
+        seen = detected(next(times_s), pixels=np.zeros((360, 640, 3), np.uint8))
+        assert len(list(stage.handle([Prepared(seen.info, seen.picture, plan)]))) == 1
+        return shapes[-1] != (384, 640)
+
+    assert not any(windowed() for _ in range(60))
+    compiled.set()
+    wait_for(windowed)
 
 
 def test_the_whole_picture_is_still_analysed_each_second():

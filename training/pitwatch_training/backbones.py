@@ -17,6 +17,8 @@ STEM_GAIN = 64
 def fetch(name: str, pretrained: bool, **options: Any) -> Any:
     try:
         return timm.create_model(name, pretrained, **options)
+    except (TypeError, AssertionError):
+        raise BadInput(f"{name}: cannot be a backbone here; a ConvNeXt or a ResNet can") from None
     except (OSError, RuntimeError) as error:
         cause = str(error).splitlines()[0]
         raise BadInput(f"{name}: cannot be fetched from huggingface.co: {cause}") from None
@@ -79,7 +81,7 @@ def absorb_normalisation(backbone: Any) -> None:
 
 
 class WholeBackbone(nn.Module):
-    """Any convolutional network of timm, for a teacher."""
+    """A larger network of timm, such as a ConvNeXt, for a teacher."""
 
     def __init__(self, recipe: NetworkRecipe, pretrained: bool) -> None:
         super().__init__()

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from pitwatch.models.repository import MAX_BOXES
+from pitwatch.models.repository import MAX_BOXES, RESERVED
 from pitwatch.models.versions import ModelName
 from pitwatch.yamlfile import Settings, refuse
 
@@ -40,7 +40,7 @@ class HeadRecipe(Settings):
 
 class NetworkRecipe(Settings):
     backbone: str = Field(
-        description="A network of timm, with its weights' tag. Only a MobileNetV4 can be served"
+        description="A network of timm, and its weights' tag. Only mobilenetv4_conv_small is served"
     )
     pretrained: bool = True
     stem_width: int = Field(default=32, ge=8, le=32, description="Of a MobileNetV4's first layer")
@@ -51,7 +51,7 @@ class NetworkRecipe(Settings):
         default=(48, 96, 96), description="At strides 8, 16, 32"
     )
     enhanced: bool = Field(default=True, description="A tone curve is learned for each picture")
-    heads: dict[str, HeadRecipe] = Field(min_length=1)
+    heads: dict[ModelName, HeadRecipe] = Field(min_length=1)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -59,12 +59,15 @@ class NetworkRecipe(Settings):
 
     @property
     def is_mobile(self) -> bool:
-        return self.backbone.startswith("mobilenetv4_conv")
+        return self.backbone.partition(".")[0] == "mobilenetv4_conv_small"
 
     @model_validator(mode="after")
     def _labels_differ(self) -> Self:
         if len(set(self.labels)) != len(self.labels):
             refuse({("heads",): "a label belongs to one head only"})
+        refuse(
+            {("heads", name): "is a name that is taken" for name in RESERVED & self.heads.keys()}
+        )
         return self
 
 

@@ -20,6 +20,13 @@ CompositeName = Literal[
     "large_rocks",
     "belt_in_perspective",
 ]
+COMPOSITE_LABELS = {  # that each needs a head for, or in `untaught`
+    "self_rescuers": ("person", "self_rescuer"),
+    "flames": ("fire",),
+    "disguised": ("fire",),
+    "large_rocks": ("coal_lump", "foreign_object"),
+    "belt_in_perspective": ("coal_lump", "foreign_object"),
+}
 Composites = dict[CompositeName, Annotated[float, Field(ge=0, le=1)]]
 
 
@@ -157,6 +164,14 @@ class Recipe(Settings):
             used += [(("sets", index, "showing"), part.showing)] if part.showing else []
         if self.simulated:
             used += [(("simulated", "labels"), label) for label in self.simulated.labels]
+        parts: dict[Place, Composites] = {
+            ("sets", n): p.composites for n, p in enumerate(self.sets)
+        }
+        if self.simulated:
+            parts["simulated",] = self.simulated.composites
+        for place, composites in parts.items():
+            needed = (label for name in composites for label in COMPOSITE_LABELS.get(name, ()))
+            used += [((*place, "composites"), label) for label in needed]
         for name, score in self.scores.items():
             used += [(("scores", name), label) for label in score.labels.values()]
         heads = self.network.heads if isinstance(self.network, NetworkRecipe) else {}

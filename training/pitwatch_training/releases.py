@@ -15,16 +15,15 @@ from pitwatch.models.detector import embedded_detector
 from pitwatch.models.repository import (
     DETECTOR_FILE,
     ENHANCER,
-    ENSEMBLE,
     MODEL_FILE,
-    PICTURES,
+    RESERVED,
     TRUNK,
     DetectorFile,
     Repository,
     open_repository,
     shipped_folder,
 )
-from pitwatch.models.triton_configs import DECODE, write_configs
+from pitwatch.models.triton_configs import write_configs
 from pitwatch.models.versions import Ledger, Trial, Version, read_ledger, write_ledger
 from pitwatch_training.sets.writing import new_folder
 
@@ -48,7 +47,7 @@ def detector_files(
 def model_name(wanted: str, present: Repository, replaces: Collection[str] = ()) -> str:
     """Fit for a folder and for Triton, and no other model's. Labels may be Chinese; this not."""
     stem = re.sub(r"[^a-z0-9]+", "_", wanted.lower()).strip("_")[:40] or "site"
-    taken = {TRUNK, ENHANCER, ENSEMBLE, DECODE, PICTURES, *(m.name for m in present.detectors)}
+    taken = RESERVED | {model.name for model in present.detectors}
     names = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
     return next(name for name in names if name in replaces or name not in taken)
 

@@ -1,6 +1,7 @@
 """Train to a budget of time or steps, in as many sittings as it takes."""
 
 import copy
+import hashlib
 import json
 import math
 import time
@@ -101,8 +102,10 @@ class Trainer:
         torch.manual_seed(recipe.schedule.seed)
         resuming = self.checkpoint.exists()
         self.network = build(recipe.network, fresh=not resuming and start_from is None)
-        if start_from and not resuming:
-            adopt(self.network, start_from)
+        if recipe.schedule.only and not (resuming or start_from):
+            raise BadInput("--start-from: is needed, since this recipe trains only some heads")
+        adopted = adopt(self.network, start_from) if start_from and not resuming else set()
+        self._needs_anchors = not resuming and "anchors" not in adopted
         self._teacher = None
         self._learned = nn.ModuleDict({"network": self.network.train()})
         if teacher:
@@ -141,8 +144,10 @@ class Trainer:
         schedule, progress = self.recipe.schedule, self.progress
         # A resumed run must not draw the same pictures again.
         mosaics = Mosaics.of(self.recipe, data, seed=schedule.seed << 32 | progress.steps)
-        if isinstance(self.network, PaperNetwork) and not progress.steps:
-            self.network.fit_anchors(mosaics)
+        if isinstance(self.network, PaperNetwork) and self._needs_anchors:
+            # From canvases of its own, or every worker would go on with the same round of pictures.
+            self.network.fit_anchors(Mosaics.of(self.recipe, data, schedule.seed))
+            self._needs_anchors = False
             self.average.load_state_dict(self.network.state_dict())
         feed = Feed(mosaics, schedule.batch, self.device)
         batches = feed.batches()
@@ -158,7 +163,7 @@ class Trainer:
                 progress.trained_s = clock() - origin
                 spent = schedule.spent(progress.steps, progress.trained_s)
                 recent += losses.values()
-                if progress.steps % JUDGED_STEPS == 0:
+                if progress.steps % JUDGED_STEPS == 0 or spent >= 1:
                     progress.judge(float(torch.stack(recent).mean()), spent, schedule.patience)
                     recent.clear()
                 if progress.trained_s - saved_s >= CHECKPOINT_EVERY_S:
@@ -239,7 +244,9 @@ class Trainer:
 
     def _kind(self) -> str:
         """What the shape of the optimiser's state depends on."""
-        return repr(([len(g["params"]) for g in self.optimiser.param_groups], len(self._anchor)))
+        trained = [(n, p.shape) for n, p in self._learned.named_parameters() if p.requires_grad]
+        groups = [len(group["params"]) for group in self.optimiser.param_groups]
+        return hashlib.sha256(repr((trained, groups, len(self._anchor))).encode()).hexdigest()
 
     def _resume(self) -> None:
         tensors, notes = read_tensors(self.checkpoint, "progress")

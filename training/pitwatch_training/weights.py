@@ -90,15 +90,20 @@ def load_network(path: Path) -> AnyNetwork:
     return network.eval()
 
 
-def adopt(network: AnyNetwork, path: Path) -> None:
-    """Take all the weights that fit, but those that give labels which have changed."""
+def adopt(network: AnyNetwork, path: Path) -> set[str]:
+    """Take the weights that fit, but those of labels that have changed. Gives their names."""
     earlier = load_network(path)
     given, own = earlier.state_dict(), network.state_dict()
     if isinstance(network, Network) and isinstance(earlier, Network):
         theirs, ours = earlier.recipe.heads, network.recipe.heads
         new = [f"heads.{n}." for n in ours if n in theirs and theirs[n].labels != ours[n].labels]
     else:
-        new = ["heads."] * (earlier.recipe.labels != network.recipe.labels)
+        # The heads' boxes are in units of their anchors, so the two are taken together or not.
+        both = [
+            one.recipe.model_dump(include={"labels", "anchors", "strides"})
+            for one in (earlier, network)
+        ]
+        new = ["heads.", "anchors"] * (both[0] != both[1])
     fitting = {
         name: given[name]
         for name, value in own.items()
@@ -107,3 +112,4 @@ def adopt(network: AnyNetwork, path: Path) -> None:
     if any(name.startswith("backbone.") and name not in fitting for name in own):
         raise BadInput(f"{path}: its backbone is not the recipe's")
     network.load_state_dict(fitting, strict=False)
+    return set(fitting)

@@ -158,3 +158,6 @@ def write_aloud(items: Sequence["Item"], classes: Sequence[str], out: Path, to: 
     splits = Counter(item.split for item in items if item.split)
     shares = "".join(f", {count} in {name}" for name, count in sorted(splits.items()))
     say(f"Wrote {len(items)} pictures to {out}{shares}")
+    difficult = sum(mark.difficult for item in items for mark in item.marks)
+    if difficult and to not in ("voc", "coco"):
+        say(f"{difficult} difficult or crowd boxes are now plain ones: only voc and coco keep that")

@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 
-from pitwatch.pictures import Picture, Size, encode_jpeg, resize
+from pitwatch.pictures import CLOSE_UP_SIZE, Picture, encode_jpeg, resize
 from pitwatch.v1.frames_pb2 import CloseUp
-
-SIZE = Size(256, 256)  # one shape, so the models are compiled for it once
 
 
 def cut_close_ups(whole: Picture, wanted: Sequence[CloseUp]) -> list[CloseUp]:
@@ -15,6 +13,6 @@ def cut_close_ups(whole: Picture, wanted: Sequence[CloseUp]) -> list[CloseUp]:
     for one in wanted:
         side = max(1, min(one.side, height, width))
         left, top = min(one.left, width - side), min(one.top, height - side)
-        jpeg = encode_jpeg(resize(whole[top : top + side, left : left + side], SIZE))
+        jpeg = encode_jpeg(resize(whole[top : top + side, left : left + side], CLOSE_UP_SIZE))
         cut.append(CloseUp(label=one.label, left=left, top=top, side=side, jpeg=jpeg))
     return cut

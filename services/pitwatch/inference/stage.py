@@ -6,6 +6,7 @@ from pitwatch.bus.messages import Detected, Message, Prepared, SharedPicture
 from pitwatch.detections import Detections
 from pitwatch.inference.windows import Window, Windows
 from pitwatch.models.detector import Detector, LoadedVersion
+from pitwatch.pictures import CLOSE_UP_SIZE, Size
 from pitwatch.site.model import MAX_CAMERAS
 from pitwatch.v1.frames_pb2 import FrameInfo
 from pitwatch.v1.plans_pb2 import Plan
@@ -16,7 +17,9 @@ NOTHING = Detections.of([])
 class Inference:
     reads = (Prepared,)
 
-    def __init__(self, detector: Detector) -> None:
+    def __init__(self, detector: Detector, live: bool = False) -> None:
+        """Live, no frame waits for the shape of a window or a close-up to be compiled."""
+        self._may_wait = not live
         self._detector = detector
         self._windows: dict[str, Windows] = {}  # by camera
 
@@ -34,10 +37,7 @@ class Inference:
     def _detect(
         self, frames: Sequence[Prepared], loaded: LoadedVersion
     ) -> Iterator[Detections | None]:
-        windows = [
-            self._windows_of(frame).choose(frame) if loaded.takes_windows(frame.plan) else None
-            for frame in frames
-        ]
+        windows = [self._window(frame, loaded) for frame in frames]
         results = loaded.detect_frames(list(map(_within, frames, windows)))
         for frame, window, found in zip(frames, windows, results, strict=True):
             if found is None:
@@ -45,7 +45,35 @@ class Inference:
                 continue
             placed = _in_source(found, frame, window) if window else found
             self._windows_of(frame).note(frame, placed)
-            yield _with_close_ups(placed, frame, loaded) if frame.close_ups else placed
+            yield self._with_close_ups(placed, frame, loaded) if frame.close_ups else placed
+
+    def _window(self, frame: Prepared, loaded: LoadedVersion) -> Window | None:
+        def is_ready(window: Window) -> bool:
+            size = Size(window.width, window.height)
+            return loaded.is_ready_for(size, frame.plan, self._may_wait)
+
+        if not loaded.takes_windows(frame.plan):
+            return None
+        return self._windows_of(frame).choose(frame, is_ready)
+
+    def _with_close_ups(
+        self, found: Detections, frame: Prepared, loaded: LoadedVersion
+    ) -> Detections:
+        """Each is searched for its own label, as a small frame of its own."""
+        givers, parts = loaded.repository.detector_by_label, []
+        for one in (one for one in frame.close_ups if one.label in givers):
+            plan = Plan(detectors=[givers[one.label]], tone_curve=frame.plan.tone_curve)
+            if loaded.is_ready_for(CLOSE_UP_SIZE, plan, self._may_wait):
+                info = FrameInfo(source_width=one.side, source_height=one.side)
+                parts.append((one, Prepared(info, SharedPicture(one.jpeg), plan)))
+        results = loaded.detect_frames([part for _, part in parts])
+        more = [
+            seen
+            for (one, _), within in zip(parts, results, strict=True)
+            for seen in (within or NOTHING).moved(one.left, one.top)
+            if seen.label == one.label
+        ]
+        return Detections.of([*found, *more])
 
     def _windows_of(self, frame: Prepared) -> Windows:
         known = self._windows.get(frame.info.camera_id)
@@ -68,24 +96,3 @@ def _within(frame: Prepared, window: Window | None) -> Prepared:
 def _in_source(found: Detections, frame: Prepared, window: Window) -> Detections:
     (height, width), source = frame.picture.pixels.shape[:2], frame.source_size
     return found.moved(window.left, window.top).scaled(source.width / width, source.height / height)
-
-
-def _with_close_ups(found: Detections, frame: Prepared, loaded: LoadedVersion) -> Detections:
-    """Each is searched for its own label, as a small frame of its own."""
-    givers = loaded.repository.detector_by_label
-    close_ups = [one for one in frame.close_ups if one.label in givers]
-    parts = [
-        Prepared(
-            FrameInfo(source_width=one.side, source_height=one.side),
-            SharedPicture(one.jpeg),
-            Plan(detectors=[givers[one.label]], tone_curve=frame.plan.tone_curve),
-        )
-        for one in close_ups
-    ]
-    more = [
-        seen
-        for one, within in zip(close_ups, loaded.detect_frames(parts), strict=True)
-        for seen in (within or NOTHING).moved(one.left, one.top)
-        if seen.label == one.label
-    ]
-    return Detections.of([*found, *more])

@@ -5,6 +5,7 @@ No result is carried over from one frame to the next: what was found is looked f
 
 import math
 from collections import deque
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +40,7 @@ class Windows:
         self._whole_s = -math.inf
         self._seen: deque[tuple[float, Box]] = deque()
 
-    def choose(self, frame: Prepared) -> Window | None:
+    def choose(self, frame: Prepared, is_ready: Callable[[Window], bool]) -> Window | None:
         """None for the whole picture."""
         now_s, changed = frame.info.stream_s, frame.plan.changed
         window = None
@@ -49,9 +50,10 @@ class Windows:
             boxes = [box * scale for _, box in self._seen]
             boxes += [np.array(changed)] if changed[2] else []
             window = _around(np.array(boxes), width, height) if boxes else None
-        if window is None:
-            self._whole_s = now_s
-        return window
+        if window and is_ready(window):
+            return window
+        self._whole_s = now_s
+        return None
 
     def note(self, frame: Prepared, found: Detections) -> None:
         while self._seen and frame.info.stream_s - self._seen[0][0] > REMEMBERED_S:

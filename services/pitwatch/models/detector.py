@@ -1,8 +1,10 @@
 """Pictures in, boxes out: the serving path, whatever runs the models."""
 
+import threading
 from collections import ChainMap, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import accumulate
 from math import inf
 from pathlib import Path
@@ -38,6 +40,7 @@ USUAL_SHAPE = (384, 640)  # a 16:9 picture at the default width, padded
 MIN_SIDE_PX = 128  # fewer cells than this gives could not fill a detector's candidates
 WEAK_FRACTION = 0.5  # of a label's threshold: the lowest score that can keep a track alive
 FILES_AHEAD = 64
+MOST_SHAPES_FOR_EXTRAS = MAX_COMPILED_SHAPES // 2  # they must not push whole pictures' out
 
 
 class Answer(NamedTuple):
@@ -54,14 +57,18 @@ class JpegRunner(Protocol):
     ) -> list[Answer | None]: ...
 
 
-def padded_shape(picture: Picture) -> tuple[int, int]:
-    height, width = (max(MIN_SIDE_PX, side + -side % PAD_TO_PX) for side in picture.shape[:2])
+def size_of(picture: Picture) -> Size:
+    return Size(picture.shape[1], picture.shape[0])
+
+
+def padded_shape(size: Size) -> tuple[int, int]:
+    width, height = (max(MIN_SIDE_PX, side + -side % PAD_TO_PX) for side in size)
     return height, width
 
 
 def pad(pictures: Sequence[Picture]) -> NDArray[np.uint8]:
     """Black below and to the right, which leaves coordinates as they are."""
-    batch = np.zeros((len(pictures), *padded_shape(pictures[0]), 3), np.uint8)
+    batch = np.zeros((len(pictures), *padded_shape(size_of(pictures[0])), 3), np.uint8)
     for padded, picture in zip(batch, pictures, strict=True):
         padded[: picture.shape[0], : picture.shape[1]] = picture
     return batch
@@ -90,6 +97,7 @@ class LoadedVersion:
         counts = (len(model.thresholds) for model in repository.detectors)
         names = (model.name for model in repository.detectors)
         self._first_label = dict(zip(names, accumulate(counts, initial=0), strict=False))
+        self._readying = threading.Thread()
         self.every_detector: Use = USUAL_SHAPE, tuple(self._first_label)
         self.uses: dict[Use, None] = {}  # the latest
 
@@ -110,7 +118,7 @@ class LoadedVersion:
         batches = defaultdict(list)
         for index, photo in enumerate(photos):
             wanted = self._wanted(plans[index] if plans else self._first_label)
-            batches[padded_shape(photo.pixels), wanted].append(index)
+            batches[padded_shape(size_of(photo.pixels)), wanted].append(index)
         found = {}
         for (shape, wanted), indices in batches.items():
             self._note((shape, wanted))
@@ -119,7 +127,7 @@ class LoadedVersion:
             rows = np.stack([outputs[name] for name in wanted], axis=1)
             for index, own in zip(indices, rows, strict=True):
                 pixels, source = photos[index]
-                found[index] = self._read_rows(own, wanted, Size(*pixels.shape[1::-1]), source)
+                found[index] = self._read_rows(own, wanted, size_of(pixels), source)
         return [found[index] for index in range(len(photos))]
 
     def detect_frames(self, frames: Sequence[Prepared]) -> Sequence[Detections | None]:
@@ -130,7 +138,7 @@ class LoadedVersion:
             return self.detect(photos, plans, curves)
         answers = self._decodes.from_jpegs([frame.picture.jpeg for frame in frames], plans, curves)
         for size, plan in {(a.size, plan) for a, plan in zip(answers, plans, strict=True) if a}:
-            self._note((padded_shape(np.empty((size.height, size.width, 0), np.uint8)), plan))
+            self._note((padded_shape(size), plan))
         return [
             self._read_rows(np.stack([a.rows[name] for name in plan]), plan, a.size, f.source_size)
             if a
@@ -141,6 +149,23 @@ class LoadedVersion:
     def takes_windows(self, plan: Plan) -> bool:
         """Triton batches frames of one shape, and a standalone detector may rescale its picture."""
         return not self._decodes and self._standalone.isdisjoint(self._wanted(plan.detectors))
+
+    def is_ready_for(self, size: Size, plan: Plan, may_wait: bool) -> bool:
+        """For a shape that can be done without. If it is new, it is compiled beside the work."""
+        use = padded_shape(size), self._wanted(plan.detectors)
+        if use in self.uses:
+            return True
+        if len(self.uses) >= MOST_SHAPES_FOR_EXTRAS:
+            return False
+        if not (may_wait or self._readying.is_alive()):
+            self._readying = threading.Thread(target=self._get_ready, args=(use,), daemon=True)
+            self._readying.start()
+        return may_wait
+
+    def _get_ready(self, use: Use) -> None:
+        with suppress(BadInput):  # Triton may be away, and it is asked for again
+            self.prove([use])
+            self._note(use)
 
     def prove(self, uses: Iterable[Use]) -> None:
         """Run each use, which compiles it, and check what its models give."""

@@ -17,6 +17,8 @@ MODEL_FILE = "model.onnx"
 DETECTOR_FILE = "detector.json"
 PICTURES = "pictures"  # the input of the trunk or a standalone: batch, height, width, BGR bytes
 PAD_TO_PX = 64  # the trunk needs 32; a coarser step leaves fewer shapes to compile
+DECODE = "decode"
+RESERVED = frozenset({TRUNK, ENHANCER, ENSEMBLE, DECODE, PICTURES})  # no detector's name
 MAX_BOXES = 100  # a detector's output: batch, MAX_BOXES, (x0, y0, x1, y1, score, label)
 
 

@@ -12,12 +12,14 @@ from pitwatch.files import write_whole
 from pitwatch.models.detector import MIN_SIDE_PX, USUAL_SHAPE
 from pitwatch.models.enhancer import CURVE_LEVELS
 from pitwatch.models.repository import (
+    DECODE,
     ENHANCER,
     ENSEMBLE,
     MAX_BOXES,
     MODEL_FILE,
     PAD_TO_PX,
     PICTURES,
+    RESERVED,
     TRUNK,
     Repository,
     open_repository,
@@ -25,7 +27,6 @@ from pitwatch.models.repository import (
 )
 from pitwatch.models.running import read_model
 
-DECODE = "decode"
 IMAGE_FILE = "image.file"  # the bytes of a JPEG or PNG; no model's name has a dot
 IMAGE_CURVE = "image.curve"  # optional: the enhancer's tone curve
 IMAGE_TONED = "image.toned"  # what the trunk reads; a standalone detector reads the plain picture
@@ -90,7 +91,7 @@ class Step:
 def steps_of(repository: Repository, profile: Profile | None, instances: int = 1) -> list[Step]:
     """With no profile: ONNX Runtime, on whatever device Triton finds."""
     for model in repository.detectors:
-        if model.name in (DECODE, ENSEMBLE, PICTURES):
+        if model.name in RESERVED:
             raise BadInput(f"{model.path}: a detector cannot be named '{model.name}'")
     trunk = _model_step(TRUNK, repository.trunk_version, repository.trunk, True, profile, instances)
     detectors = [

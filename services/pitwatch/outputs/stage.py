@@ -4,6 +4,7 @@ import contextlib
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from pitwatch.bus.messages import Message
 from pitwatch.bus.stage import Publish
@@ -28,6 +29,11 @@ FAILING_AFTER_S = 60
 KEPT_DAYS = 7
 
 
+class Trouble(NamedTuple):
+    text: str  # empty when all is well
+    names: set[str]  # of the outputs or stops that it is about
+
+
 class Outputs:
     """Every replica runs one, under a name of its own, and is given every alarm."""
 
@@ -47,14 +53,15 @@ class Outputs:
         self._stops.sync()
         self._threads: dict[tuple[str, str], Repeater] = {}  # by kind and name
         self._drivers: dict[str, PlcDriver] = {}
-        self._failing: str | None = None
+        self._failing: Trouble | None = None
         self._swept_at = -math.inf
-        self._announced: dict[str, str | None] = {}
+        self._announced: dict[str, Trouble | None] = {}
 
     def handle(self, messages: Sequence[Message]) -> Iterator[Message]:
         self._follow_site()
-        for message in messages:
-            if isinstance(message, AlarmUpdate) and (tripped := self._stops.note(message)):
+        updates = [message for message in messages if isinstance(message, AlarmUpdate)]
+        for update in (*self._stops.to_judge_again(), *updates):
+            if tripped := self._stops.note(update):
                 for name, driver in self._drivers.items():
                     driver.hurry(tripped)
                     self._threads["plc", name].wake()
@@ -63,10 +70,11 @@ class Outputs:
             PLC_UNREACHABLE: self._plc_problems(),
             STOP_REQUESTED: self._latched(),
         }
-        for kind, problem in conditions.items():
-            if problem is not None and problem != self._announced.get(kind):
-                yield SystemCondition(kind=kind, problem=problem)
-            self._announced[kind] = problem
+        for kind, trouble in conditions.items():
+            before, self._announced[kind] = self._announced.get(kind), trouble
+            if trouble is not None and trouble != before:
+                worse = before is not None and not trouble.names <= before.names
+                yield SystemCondition(kind=kind, problem=trouble.text, worse=worse)
 
     def close(self) -> None:
         """A latched request stays as it is in the PLC."""
@@ -110,7 +118,7 @@ class Outputs:
             # From the store, so that every replica says the same.
             problems = outbox.problems(names, now_us() - FAILING_AFTER_S * 10**6)
             causes = "; ".join(f"{name}: {cause}" for name, cause in sorted(problems.items()))
-            self._failing = causes and f"Alarms wait to be sent to {causes}"
+            self._failing = Trouble(causes and f"Alarms wait to be sent to {causes}", {*problems})
             waiting = outbox.waiting()
             for name in names:
                 LETTERS_WAITING.labels(name).set(waiting.get(name, 0))
@@ -119,13 +127,13 @@ class Outputs:
                 outbox.give_up(now_us() - KEPT_DAYS * 86_400 * 10**6)
         return INSPECT_EVERY_S
 
-    def _plc_problems(self) -> str | None:
+    def _plc_problems(self) -> Trouble | None:
         problems = {name: driver.problem for name, driver in sorted(self._drivers.items())}
         causes = "; ".join(f"The PLC {name} {cause}" for name, cause in problems.items() if cause)
         unsure = self._stops.standing_by or (not causes and None in problems.values())
-        return None if unsure else causes
+        return None if unsure else Trouble(causes, {n for n, cause in problems.items() if cause})
 
-    def _latched(self) -> str | None:
+    def _latched(self) -> Trouble | None:
         names = [
             stop.name + " (dry run)" * plc.dry_run
             for plc in self._site().outputs.modbus
@@ -133,5 +141,6 @@ class Outputs:
             if self._stops.latch(stop.name).latched
         ]
         if not names:
-            return "" if self._stops.known else None
-        return f"A stop is requested until an operator clears it: {', '.join(names)}"
+            return Trouble("", set()) if self._stops.known else None
+        text = f"A stop is requested until an operator clears it: {', '.join(names)}"
+        return Trouble(text, {*names})

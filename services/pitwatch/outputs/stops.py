@@ -39,6 +39,8 @@ class Stops:
         self._synced_at = self._relieved_at = -math.inf
         self._recorded_through: int | None = None  # when this process started
         self._trips: dict[str, AlarmUpdate] = {}  # each stop's latest
+        self._open: dict[str, AlarmUpdate] = {}  # by alarm
+        self._judged_by = site().outputs.stops
         self._withdrawn: dict[str, Latch] = {}
         self._found_set: dict[str, Latch] = {}
 
@@ -53,6 +55,10 @@ class Stops:
 
     def note(self, update: AlarmUpdate) -> list[str]:
         """The names of the stops that it trips."""
+        if update.alarm.HasField("ended_at"):
+            self._open.pop(update.alarm.id, None)
+        else:
+            self._open[update.alarm.id] = AlarmUpdate(alarm=update.alarm, position=update.position)
         stops = self._site().outputs.stops.values()
         names = [stop.name for stop in stops if stop.is_tripped_by(update.alarm)]
         if not names or self._is_replayed(update):
@@ -60,6 +66,13 @@ class Stops:
         for name in names:
             self._trips[name] = AlarmUpdate(alarm=update.alarm, position=update.position)
         return names
+
+    def to_judge_again(self) -> list[AlarmUpdate]:
+        """After an edit of the stops. Or one would trip later, when its alarm is acknowledged."""
+        before, self._judged_by = self._judged_by, self._site().outputs.stops
+        if before == self._judged_by:
+            return []
+        return sorted(self._open.values(), key=lambda update: update.position)
 
     def latch(self, name: str) -> Latch:
         stored, trip = self._latches.get(name, Latch(name)), self._trips.get(name)

@@ -70,10 +70,12 @@ class Fire(Burning):
     def _believed(self, track: Track, scene: Scene) -> bool:
         scores = [seen.score for seen in track.recent(self.confirm_s) or [track.last]]
         score = statistics.median(scores)
-        if score >= max(CERTAIN_SCORE, self.sure_score):
+        certain = score >= max(CERTAIN_SCORE, self.sure_score)
+        if certain and scene.alarmed:
             return True
         manner = manner_of(track, scene)
-        return manner is Manner.ALIVE or (manner is Manner.STEADY and score >= self.sure_score)
+        steady_and_sure = manner is Manner.STEADY and score >= self.sure_score
+        return certain or steady_and_sure or manner is Manner.ALIVE
 
 
 class Smoke(Burning):

@@ -17,6 +17,8 @@ from pitwatch.v1.plans_pb2 import Quality
 ENCODER_LEVELS = 0.6
 KEYFRAME_LEVELS = 2.2
 HOLDING_SHARE = 0.7
+LIFE_WITHIN_S = 0.6
+FRAME_S = 0.2
 
 OBSCURITIES = {
     plans_pb2.OBSCURITY_DARK: "The picture is black: covered, or no light at all",
@@ -66,9 +68,13 @@ class PictureRule(HealthRule):
         """A picture that shows nothing does not show where the camera points, or that it lives."""
         return not quality.obscurity
 
-    def misleads(self, rule: Rule, quality: Quality) -> bool:
-        """While its alarm is open: what another rule finds in this picture may not be there."""
-        return False
+    def misleads(self, rule: Rule, qualities: Series[Quality]) -> bool:
+        """Once it is suspected: what another rule finds in the last picture may not be there."""
+        raise NotImplementedError
+
+    def suspected(self, rule: Rule, qualities: Series[Quality]) -> bool:
+        """Another rule confirms in a second, long before this one's alarm."""
+        return bool(self.fault(qualities[-1].value)) and self.misleads(rule, qualities)
 
     def findings(self, scene: Scene) -> Iterator[Finding]:
         qualities = scene.qualities
@@ -95,6 +101,9 @@ class CameraObscured(PictureRule):
     def can_judge(self, quality: Quality) -> bool:
         return True
 
+    def misleads(self, rule: Rule, qualities: Series[Quality]) -> bool:
+        return bool(qualities[-1].value.obscurity)
+
 
 class CameraMoved(PictureRule):
     kind = "camera_moved"
@@ -102,10 +111,11 @@ class CameraMoved(PictureRule):
     def fault(self, quality: Quality) -> str | None:
         return "The camera points elsewhere: its zones no longer fit" if quality.displaced else None
 
-    def misleads(self, rule: Rule, quality: Quality) -> bool:
+    def misleads(self, rule: Rule, qualities: Series[Quality]) -> bool:
         # A fire is one wherever it is, and may itself have changed the view.
         placed = (rule.zone is not None or rule.needs_belt) and not isinstance(rule, Burning)
-        return placed and quality.displaced
+        quality = qualities[-1].value
+        return placed and (quality.displaced or not self.can_judge(quality))
 
 
 class CameraFrozen(PictureRule):
@@ -119,8 +129,14 @@ class CameraFrozen(PictureRule):
         frozen = quality.novelty <= ENCODER_LEVELS and not quality.obscurity
         return "The picture does not change, not even by sensor noise" if frozen else None
 
-    def misleads(self, rule: Rule, quality: Quality) -> bool:
-        return quality.novelty <= KEYFRAME_LEVELS
+    def misleads(self, rule: Rule, qualities: Series[Quality]) -> bool:
+        """A frozen picture may jump once, so it takes two changes to show life."""
+        recent = qualities.last(LIFE_WITHIN_S, at_least=3)
+        return sum(quality.novelty > KEYFRAME_LEVELS for _, quality in recent) < 2
+
+    def suspected(self, rule: Rule, qualities: Series[Quality]) -> bool:
+        """Nothing has changed since the frame in which the other rule first saw its cause."""
+        return super().faulty_since(qualities, rule.confirm_s - FRAME_S) is not None
 
     def faulty_since(self, qualities: Series[Quality], span_s: float) -> float | None:
         since_s = super().faulty_since(qualities, span_s)

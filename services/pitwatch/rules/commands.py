@@ -6,6 +6,7 @@ from pitwatch.rules.alarms import altered
 from pitwatch.rules.desk import Desk
 from pitwatch.rules.overrides import ACTIONS
 from pitwatch.rules.states import AWAITING, is_open
+from pitwatch.site.model import Camera
 from pitwatch.times import timestamp, unix_seconds
 from pitwatch.v1 import alarms_pb2
 from pitwatch.v1.alarms_pb2 import Alarm, Override, Verdict
@@ -180,12 +181,23 @@ class Commands:
             if camera is None or override.kind == alarms_pb2.OVERRIDE_KIND_SHELF:
                 raise Refused("A rule is needed")
             override.zone = override.label = ""
-        elif camera and not any(
-            (kind, zone) == (override.rule, override.zone) and override.label in ("", label)
-            for kind, zone, label in camera.rule_by_key
-        ):
-            where = f" in the zone '{override.zone}'" if override.zone else " without a zone"
-            raise Refused(f"The camera has no rule {override.rule}{where}")
+        elif camera:
+            _choose_zone(override, camera)
+
+
+def _choose_zone(override: Override, camera: Camera) -> None:
+    """A kind of rule that the camera has in one zone only needs none named."""
+    zones = {
+        zone
+        for kind, zone, label in camera.rule_by_key
+        if kind == override.rule and override.label in ("", label)
+    }
+    if not override.zone and len(zones) == 1:
+        [override.zone] = zones
+    if override.zone not in zones:
+        where = f" in the zone '{override.zone}'" if override.zone else " without a zone"
+        hint = f"; its zones: {', '.join(sorted(zones - {''}))}" if zones - {""} else ""
+        raise Refused(f"The camera has no rule {override.rule}{where}{hint}")
 
 
 def _target(override: Override) -> tuple[int, str, str, str]:

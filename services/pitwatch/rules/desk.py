@@ -6,7 +6,7 @@ from typing import Any
 from pitwatch.bus.saved import SavedState
 from pitwatch.bus.stage import Clock
 from pitwatch.rulebook.rule import Priority, Rule
-from pitwatch.rules.alarms import AlarmBook, altered, key_of
+from pitwatch.rules.alarms import AlarmBook, altered, key_of, unanswered_since
 from pitwatch.rules.floods import Floods
 from pitwatch.rules.outbox import Outbox
 from pitwatch.rules.overrides import Overrides
@@ -83,7 +83,9 @@ class Desk:
     def note_condition(self, condition: SystemCondition) -> None:
         alarm = self.book.open.get(("", condition.kind, "", ""))
         if alarm and condition.problem:
-            self.book.revise(alarm, reason=condition.problem)
+            is_news = condition.worse and condition.problem != alarm.reason
+            again = unanswered_since(self.unix_clock()) if is_news else {}
+            self.book.revise(alarm, reason=condition.problem, **again)
         elif alarm:
             self.book.end(alarm)
         elif condition.problem:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pitwatch.bus.wire import detections_from_wire
 from pitwatch.rulebook.boxes import share_within, sides
 from pitwatch.rulebook.fire import Burning, Fire
+from pitwatch.rulebook.health import PictureRule
 from pitwatch.rulebook.rule import HIDDEN_FOR_S, Finding, Rule
 from pitwatch.rulebook.scene import Scene
 from pitwatch.rulebook.tracks import MIN_VOTES, ROUNDING_S, Notes, Track
@@ -18,6 +19,8 @@ from pitwatch.site.model import Camera
 from pitwatch.v1.alarms_pb2 import VERDICT_FALSE, Alarm, Override
 
 OUTGROWN = 4.0  # in area
+
+Faults = Sequence[tuple[PictureRule, bool]]  # each with whether its alarm is open
 
 
 @dataclass
@@ -38,6 +41,7 @@ class Vigil:
         self._desk = desk
         self._notes = Notes()
         self._cause: _Cause | None = None
+        self._suspects: set[str] = set()  # the faults that its alarm was raised under
 
     @property
     def alarm(self) -> Alarm | None:
@@ -59,8 +63,8 @@ class Vigil:
     def scene_for(self, scene: Scene) -> Scene:
         return replace(scene, notes=self._notes, alarmed=self.alarm is not None)
 
-    def judge(self, scene: Scene, moment: Moment, blind: bool, misled: bool = False) -> None:
-        """The camera has a fault that may hide the cause (`blind`), or fake it (`misled`)."""
+    def judge(self, scene: Scene, moment: Moment, blind: bool, faults: Faults = ()) -> None:
+        """The camera may have a fault that hides the cause (`blind`), or one that fakes it."""
         scene, findings = self.scene_for(scene), []
         if armed := self.armed(moment.unix_s):
             findings = list(self.rule.findings(scene))
@@ -71,7 +75,10 @@ class Vigil:
             findings, permit = self._allow_for(HotWork(self.rule, permits, scene), findings, moment)
         if (alarm := self.alarm) and self._would_hide(alarm, findings):
             self._desk.book.end(alarm, moment.unix_s)
-        if self.alarm is None and findings:
+        if self.alarm is None and not findings:
+            return
+        misled = self._is_misled(scene, faults)
+        if self.alarm is None:
             self.raise_alarm(findings, moment, permit, unverified=misled)
         if alarm := self.alarm:
             self._follow(alarm, findings, scene, moment, armed, blind and armed, misled and armed)
@@ -85,6 +92,18 @@ class Vigil:
     ) -> None:
         raise_for(self._desk, self.camera, self.rule, findings, moment, permit, unverified)
         self._cause = _Cause(moment.unix_s, moment.stream_s)
+
+    def _is_misled(self, scene: Scene, faults: Faults) -> bool:
+        """A fault that is only suspected casts no doubt on an alarm that was raised before it."""
+        rule, qualities, alarm = self.rule, scene.qualities, self.alarm
+        if alarm is None:
+            self._suspects = {f.kind for f, _ in faults if f.suspected(rule, qualities)}
+        elif not alarm.unverified:
+            self._suspects = set()
+        return any(
+            (is_open or fault.kind in self._suspects) and fault.misleads(rule, qualities)
+            for fault, is_open in faults
+        ) or (alarm is None and bool(self._suspects))
 
     def _would_hide(self, alarm: Alarm, findings: Sequence[Finding]) -> bool:
         """A lamp holds its false alarm open for ever, and a flame elsewhere is not that lamp.

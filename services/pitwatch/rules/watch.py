@@ -9,7 +9,7 @@ from pitwatch.pictures import Size, analysis_size
 from pitwatch.rulebook.belt import BeltPlane
 from pitwatch.rulebook.boxes import centre, sides
 from pitwatch.rulebook.glance import Glance
-from pitwatch.rulebook.health import CameraOffline, HealthRule, PictureRule
+from pitwatch.rulebook.health import CameraMoved, CameraOffline, HealthRule, PictureRule
 from pitwatch.rulebook.line_count import LineCount
 from pitwatch.rulebook.rule import Finding, Priority, RuleKey
 from pitwatch.rulebook.scene import Scene
@@ -167,18 +167,20 @@ class CameraWatch:
 
     def _judge_objects(self, scene: Scene, moment: Moment, frame: Detected) -> None:
         before_s = self._analysed.info.stream_s if self._analysed else None
-        # Not finding something in a picture that shows nothing is no evidence that it has gone.
-        step_s = 0.0 if frame.plan.quality.obscurity else _step_s(before_s, scene.now_s)
+        armed = [v for v in self._health if not v.rule.shadow and v.armed(moment.unix_s)]
+        pictures = [(v.rule, v.alarm is not None) for v in armed if isinstance(v.rule, PictureRule)]
+        quality = frame.plan.quality
+        turning = quality.displaced and any(
+            isinstance(rule, CameraMoved) and not is_open for rule, is_open in pictures
+        )
+        # Not finding something in a picture that shows nothing, or that may show another place,
+        # is no evidence that it has gone.
+        step_s = 0.0 if quality.obscurity or turning else _step_s(before_s, scene.now_s)
         scene = replace(scene, step_s=step_s)
-        faults = [vigil.rule for vigil in self._health if vigil.alarm and not vigil.rule.shadow]
+        blind = any(vigil.alarm and not vigil.rule.shadow for vigil in self._health)
         for vigil in self._objects:
             if not isinstance(vigil.rule, LineCount):
-                misled = any(
-                    isinstance(fault, PictureRule)
-                    and fault.misleads(vigil.rule, frame.plan.quality)
-                    for fault in faults
-                )
-                vigil.judge(scene, moment, bool(faults), misled)
+                vigil.judge(scene, moment, blind, pictures)
                 continue
             # It follows people while it is not armed too, or it would count them when it next is.
             crossings = list(vigil.rule.crossings(scene))

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +27,7 @@ Values = Mapping[str, Any]  # a camera's settings, by the keys of the site file
 ParseSite = Callable[[bytes], Site]
 
 _IN_LOGIN = re.compile(r"\s*\w+://[^/]*@")
+_VARIABLE = re.compile(r"\$\{\w+\}")
 _OWN_VARIABLE = re.compile(r"\$\{(PITWATCH_|PG)")
 
 
@@ -109,6 +111,7 @@ class _Draft:
         text = YamlText(data)
         self.written: dict[str, Values] = dict(zip(cameras, text.values["cameras"], strict=True))
         self.steps: list[Step] = []
+        _keep_from_cameras(text.values.get("outputs"), [*changes.add, *changes.change])
         for camera_id in changes.remove:
             del self.written[_known(camera_id, self.written)]
             self.steps.append(Step(camera_id, cameras[camera_id], None))
@@ -169,6 +172,14 @@ def _check_variables(name: str, address: object) -> None:
             raise BadInput(f"{name}: here a variable may only be the user or the password")
         if _OWN_VARIABLE.search(address):
             raise BadInput(f"{name}: pitwatch's own variables are not for cameras")
+
+
+def _keep_from_cameras(outputs: object, cameras: Sequence[Values]) -> None:
+    """A camera's login is sent to whichever host it names."""
+    secrets = set(_VARIABLE.findall(str(outputs)))
+    for camera, name in product(cameras, SOURCES):
+        if secrets.intersection(_VARIABLE.findall(str(camera.get(name)))):
+            raise BadInput(f"{name}: the outputs' variables are not for cameras")
 
 
 def _read_camera(values: Values, needs_passwords: bool) -> Camera:

@@ -12,6 +12,11 @@ _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _HOST = re.compile(r"(?:[\w.-]+|\[[0-9A-Fa-f:.]+\])(?::(\d{1,5}))?(?=[/?]|$)")
 _DOTTED_HOST = re.compile(r"[\w-]+(\.[\w-]+)+(:\d{1,5})?(/|$)")
+# A login, a host's number, or a scheme with a slip after it. No message may repeat any of it.
+_MISTYPED_ADDRESS = re.compile(
+    r"^[^/\\]*:[^\\].*@|^\d+(\.\d+){3}[:/]|^\W*(rtsps?|https?)\W*[/\\]{2}|[/\\][^/\\]*[:：][^/\\]*@",
+    re.IGNORECASE,
+)
 _ENCODED = re.compile(r"(?:[^%@/#?\s]|%[0-9A-Fa-f]{2})*")
 
 
@@ -43,7 +48,7 @@ def parse_source(text: str, folder: Path = Path(), unset: str | None = None) -> 
     """
     text = expand_variables(text, unset)
     if not is_address(text):
-        if re.match(r"[^/\\]*:[^\\].*@|\d+(\.\d+){3}[:/]", text):
+        if _MISTYPED_ADDRESS.search(text):
             raise ValueError("a camera's address should start with rtsp://")
         if not text or "\0" in text:
             raise ValueError("should be a camera's address or a file's name")

@@ -30,14 +30,14 @@ class Latches(Tables):
         with self._writing() as connection:
             trip(connection, name, update)
 
-    def clear(self, name: str, position: int, by: str, reason: str) -> bool:
+    def clear(self, name: str, position: int, by: str, reason: str, camera_id: str = "") -> bool:
         """For an operator who knows of every alarm up to the position. False if there is more."""
         values = {"latched": False, "position": position, "withdrawn": False, "cleared_by": by}
         with self._writing() as connection:
             known = LATCHES.c.latched & (LATCHES.c.position <= position)
             cleared = _set(connection, name, known, values)
             if cleared:
-                append(connection, [entry(by, "stop_cleared", f"{name}: {reason}")])
+                append(connection, [entry(by, "stop_cleared", f"{name}: {reason}", camera_id)])
         return cleared
 
     def note_withdrawn(self, latch: Latch) -> None:

@@ -1,5 +1,6 @@
 """Keep evidence within its limits of age and size, and watch the disk."""
 
+import errno
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -17,6 +18,7 @@ LOW_ROOM_BYTES = 4 * 2**20  # about one clip
 STORAGE_FULL = "storage_full"
 EVIDENCE_FAILING = "evidence_failing"
 DAY_S = 86_400
+PROBE_KEY = ".pitwatch-probe"
 
 
 class Janitor:
@@ -53,6 +55,7 @@ class Janitor:
             problem = ""
             try:
                 self._sweep(now)
+                self._try_writing()
             except OSError as error:
                 problem = f"Pictures and clips cannot be kept or shown: {error.strerror}"
             if bool(problem) != self._failing:
@@ -66,6 +69,14 @@ class Janitor:
                 self._full = full
                 problem = "The disk is full, so no clips are kept. Alarms are still recorded"
                 yield SystemCondition(kind=STORAGE_FULL, problem=problem if full else "")
+
+    def _try_writing(self) -> None:
+        try:
+            self._evidence.put(PROBE_KEY, b"")
+            self._evidence.remove(PROBE_KEY)
+        except OSError as error:
+            if error.errno != errno.ENOSPC:  # which has an alarm of its own
+                raise
 
     def _sweep(self, now: float) -> None:
         limits = self._site().evidence

@@ -63,12 +63,14 @@ class AcceptView(_message.Message):
     def __init__(self, camera_id: _Optional[str] = ...) -> None: ...
 
 class SystemCondition(_message.Message):
-    __slots__ = ("kind", "problem")
+    __slots__ = ("kind", "problem", "worse")
     KIND_FIELD_NUMBER: _ClassVar[int]
     PROBLEM_FIELD_NUMBER: _ClassVar[int]
+    WORSE_FIELD_NUMBER: _ClassVar[int]
     kind: str
     problem: str
-    def __init__(self, kind: _Optional[str] = ..., problem: _Optional[str] = ...) -> None: ...
+    worse: bool
+    def __init__(self, kind: _Optional[str] = ..., problem: _Optional[str] = ..., worse: _Optional[bool] = ...) -> None: ...
 
 class Command(_message.Message):
     __slots__ = ("id", "camera_id", "by", "alarm", "acknowledge", "mark", "start_override", "end_override_id")

@@ -26,53 +26,53 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from pitwatch.v1 import alarms_pb2 as pitwatch_dot_v1_dot_alarms__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n pitwatch/v1/gateway_alarms.proto\x12\x0bpitwatch.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18pitwatch/v1/alarms.proto\"\xbc\x01\n\x12WatchAlarmsRequest\x12\x12\n\ncamera_ids\x18\x01 \x03(\t\x12\r\n\x05rules\x18\x02 \x03(\t\x12+\n\x0cmin_priority\x18\x03 \x01(\x0e\x32\x15.pitwatch.v1.Priority\x12\x19\n\x0c\x61\x66ter_cursor\x18\x04 \x01(\x04H\x00\x88\x01\x01\x12\x16\n\x0ewith_snapshots\x18\x05 \x01(\x08\x12\x12\n\nheartbeats\x18\x06 \x01(\x08\x42\x0f\n\r_after_cursor\"\x7f\n\x13WatchAlarmsResponse\x12!\n\x05\x61larm\x18\x01 \x01(\x0b\x32\x12.pitwatch.v1.Alarm\x12\x15\n\rsnapshot_jpeg\x18\x02 \x01(\x0c\x12\x13\n\x06\x63ursor\x18\x03 \x01(\x04H\x00\x88\x01\x01\x12\x0e\n\x06\x61\x66resh\x18\x04 \x01(\x08\x42\t\n\x07_cursor\"\xd4\x02\n\x11ListAlarmsRequest\x12\x12\n\ncamera_ids\x18\x01 \x03(\t\x12\r\n\x05rules\x18\x02 \x03(\t\x12+\n\x0cmin_priority\x18\x03 \x01(\x0e\x32\x15.pitwatch.v1.Priority\x12\'\n\x06states\x18\x04 \x03(\x0e\x32\x17.pitwatch.v1.AlarmState\x12&\n\x08verdicts\x18\x05 \x03(\x0e\x32\x14.pitwatch.v1.Verdict\x12\x11\n\topen_only\x18\x06 \x01(\x08\x12\x0e\n\x06shadow\x18\x07 \x01(\x08\x12)\n\x05since\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12)\n\x05until\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tpage_size\x18\n \x01(\r\x12\x12\n\npage_token\x18\x0b \x01(\t\"b\n\x12ListAlarmsResponse\x12\"\n\x06\x61larms\x18\x01 \x03(\x0b\x32\x12.pitwatch.v1.Alarm\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0f\n\x07partial\x18\x03 \x01(\x08\"#\n\x0fGetAlarmRequest\x12\x10\n\x08\x61larm_id\x18\x01 \x01(\t\"5\n\x10GetAlarmResponse\x12!\n\x05\x61larm\x18\x01 \x01(\x0b\x32\x12.pitwatch.v1.Alarm\"O\n\x12GetEvidenceRequest\x12\x10\n\x08\x61larm_id\x18\x01 \x01(\t\x12\'\n\x04kind\x18\x02 \x01(\x0e\x32\x19.pitwatch.v1.EvidenceKind\"#\n\x13GetEvidenceResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"+\n\x17\x41\x63knowledgeAlarmRequest\x12\x10\n\x08\x61larm_id\x18\x01 \x01(\t\"=\n\x18\x41\x63knowledgeAlarmResponse\x12!\n\x05\x61larm\x18\x01 \x01(\x0b\x32\x12.pitwatch.v1.Alarm\"\\\n\x10MarkAlarmRequest\x12\x10\n\x08\x61larm_id\x18\x01 \x01(\t\x12%\n\x07verdict\x18\x02 \x01(\x0e\x32\x14.pitwatch.v1.Verdict\x12\x0f\n\x07\x63omment\x18\x03 \x01(\t\"6\n\x11MarkAlarmResponse\x12!\n\x05\x61larm\x18\x01 \x01(\x0b\x32\x12.pitwatch.v1.Alarm\"J\n\x12ShelveAlarmRequest\x12\x10\n\x08\x61larm_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x12\n\nduration_s\x18\x03 \x01(\x01\">\n\x13ShelveAlarmResponse\x12\'\n\x08override\x18\x01 \x01(\x0b\x32\x15.pitwatch.v1.Override\"\x16\n\x14ListOverridesRequest\"A\n\x15ListOverridesResponse\x12(\n\toverrides\x18\x01 \x03(\x0b\x32\x15.pitwatch.v1.Override\"\xb5\x01\n\x14StartOverrideRequest\x12\'\n\x04kind\x18\x01 \x01(\x0e\x32\x19.pitwatch.v1.OverrideKind\x12\x11\n\tcamera_id\x18\x02 \x01(\t\x12\x0c\n\x04rule\x18\x03 \x01(\t\x12\x0c\n\x04zone\x18\x04 \x01(\t\x12\r\n\x05label\x18\x05 \x01(\t\x12\x0e\n\x06reason\x18\x06 \x01(\t\x12\x17\n\nduration_s\x18\x07 \x01(\x01H\x00\x88\x01\x01\x42\r\n\x0b_duration_s\"@\n\x15StartOverrideResponse\x12\'\n\x08override\x18\x01 \x01(\x0b\x32\x15.pitwatch.v1.Override\")\n\x12\x45ndOverrideRequest\x12\x13\n\x0boverride_id\x18\x01 \x01(\t\">\n\x13\x45ndOverrideResponse\x12\'\n\x08override\x18\x01 \x01(\x0b\x32\x15.pitwatch.v1.Override*|\n\x0c\x45videnceKind\x12\x1d\n\x19\x45VIDENCE_KIND_UNSPECIFIED\x10\x00\x12\x1a\n\x16\x45VIDENCE_KIND_SNAPSHOT\x10\x01\x12\x19\n\x15\x45VIDENCE_KIND_PICTURE\x10\x02\x12\x16\n\x12\x45VIDENCE_KIND_CLIP\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n pitwatch/v1/gateway_alarms.proto\x12\x0bpitwatch.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18pitwatch/v1/alarms.proto\"\xce\x01\n\x12WatchAlarmsRequest\x12\x12\n\ncamera_ids\x18\x01 \x03(\t\x12\r\n\x05rules\x18\x02 \x03(\t\x12+\n\x0cmin_priority\x18\x03 \x01(\x0e\x32\x15.pitwatch.v1.Priority\x12\x19\n\x0c\x61\x66ter_cursor\x18\x04 \x01(\x04H\x00\x88\x01\x01\x12\x16\n\x0ewith_snapshots\x18\x05 \x01(\x08\x12\x12\n\nheartbeats\x18\x06 \x01(\x08\x12\x10\n\x08held_ids\x18\x07 \x03(\tB\x0f\n\r_after_cursor\"\x7f\n\x13WatchAlarmsResponse\x12!\n\x05\x61larm\x18\x01 \x01(\x0b\x32\x12.pitwatch.v1.Alarm\x12\x15\n\rsnapshot_jpeg\x18\x02 \x01(\x0c\x12\x13\n\x06\x63ursor\x18\x03 \x01(\x04H\x00\x88\x01\x01\x12\x0e\n\x06\x61\x66resh\x18\x04 \x01(\x08\x42\t\n\x07_cursor\"\xd4\x02\n\x11ListAlarmsRequest\x12\x12\n\ncamera_ids\x18\x01 \x03(\t\x12\r\n\x05rules\x18\x02 \x03(\t\x12+\n\x0cmin_priority\x18\x03 \x01(\x0e\x32\x15.pitwatch.v1.Priority\x12\'\n\x06states\x18\x04 \x03(\x0e\x32\x17.pitwatch.v1.AlarmState\x12&\n\x08verdicts\x18\x05 \x03(\x0e\x32\x14.pitwatch.v1.Verdict\x12\x11\n\topen_only\x18\x06 \x01(\x08\x12\x0e\n\x06shadow\x18\x07 \x01(\x08\x12)\n\x05since\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12)\n\x05until\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tpage_size\x18\n \x01(\r\x12\x12\n\npage_token\x18\x0b \x01(\t\"b\n\x12ListAlarmsResponse\x12\"\n\x06\x61larms\x18\x01 \x03(\x0b\x32\x12.pitwatch.v1.Alarm\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0f\n\x07partial\x18\x03 \x01(\x08\"#\n\x0fGetAlarmRequest\x12\x10\n\x08\x61larm_id\x18\x01 \x01(\t\"5\n\x10GetAlarmResponse\x12!\n\x05\x61larm\x18\x01 \x01(\x0b\x32\x12.pitwatch.v1.Alarm\"O\n\x12GetEvidenceRequest\x12\x10\n\x08\x61larm_id\x18\x01 \x01(\t\x12\'\n\x04kind\x18\x02 \x01(\x0e\x32\x19.pitwatch.v1.EvidenceKind\"#\n\x13GetEvidenceResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"+\n\x17\x41\x63knowledgeAlarmRequest\x12\x10\n\x08\x61larm_id\x18\x01 \x01(\t\"=\n\x18\x41\x63knowledgeAlarmResponse\x12!\n\x05\x61larm\x18\x01 \x01(\x0b\x32\x12.pitwatch.v1.Alarm\"\\\n\x10MarkAlarmRequest\x12\x10\n\x08\x61larm_id\x18\x01 \x01(\t\x12%\n\x07verdict\x18\x02 \x01(\x0e\x32\x14.pitwatch.v1.Verdict\x12\x0f\n\x07\x63omment\x18\x03 \x01(\t\"6\n\x11MarkAlarmResponse\x12!\n\x05\x61larm\x18\x01 \x01(\x0b\x32\x12.pitwatch.v1.Alarm\"J\n\x12ShelveAlarmRequest\x12\x10\n\x08\x61larm_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x12\n\nduration_s\x18\x03 \x01(\x01\">\n\x13ShelveAlarmResponse\x12\'\n\x08override\x18\x01 \x01(\x0b\x32\x15.pitwatch.v1.Override\"\x16\n\x14ListOverridesRequest\"A\n\x15ListOverridesResponse\x12(\n\toverrides\x18\x01 \x03(\x0b\x32\x15.pitwatch.v1.Override\"\xb5\x01\n\x14StartOverrideRequest\x12\'\n\x04kind\x18\x01 \x01(\x0e\x32\x19.pitwatch.v1.OverrideKind\x12\x11\n\tcamera_id\x18\x02 \x01(\t\x12\x0c\n\x04rule\x18\x03 \x01(\t\x12\x0c\n\x04zone\x18\x04 \x01(\t\x12\r\n\x05label\x18\x05 \x01(\t\x12\x0e\n\x06reason\x18\x06 \x01(\t\x12\x17\n\nduration_s\x18\x07 \x01(\x01H\x00\x88\x01\x01\x42\r\n\x0b_duration_s\"@\n\x15StartOverrideResponse\x12\'\n\x08override\x18\x01 \x01(\x0b\x32\x15.pitwatch.v1.Override\")\n\x12\x45ndOverrideRequest\x12\x13\n\x0boverride_id\x18\x01 \x01(\t\">\n\x13\x45ndOverrideResponse\x12\'\n\x08override\x18\x01 \x01(\x0b\x32\x15.pitwatch.v1.Override*|\n\x0c\x45videnceKind\x12\x1d\n\x19\x45VIDENCE_KIND_UNSPECIFIED\x10\x00\x12\x1a\n\x16\x45VIDENCE_KIND_SNAPSHOT\x10\x01\x12\x19\n\x15\x45VIDENCE_KIND_PICTURE\x10\x02\x12\x16\n\x12\x45VIDENCE_KIND_CLIP\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'pitwatch.v1.gateway_alarms_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_EVIDENCEKIND']._serialized_start=1927
-  _globals['_EVIDENCEKIND']._serialized_end=2051
+  _globals['_EVIDENCEKIND']._serialized_start=1945
+  _globals['_EVIDENCEKIND']._serialized_end=2069
   _globals['_WATCHALARMSREQUEST']._serialized_start=109
-  _globals['_WATCHALARMSREQUEST']._serialized_end=297
-  _globals['_WATCHALARMSRESPONSE']._serialized_start=299
-  _globals['_WATCHALARMSRESPONSE']._serialized_end=426
-  _globals['_LISTALARMSREQUEST']._serialized_start=429
-  _globals['_LISTALARMSREQUEST']._serialized_end=769
-  _globals['_LISTALARMSRESPONSE']._serialized_start=771
-  _globals['_LISTALARMSRESPONSE']._serialized_end=869
-  _globals['_GETALARMREQUEST']._serialized_start=871
-  _globals['_GETALARMREQUEST']._serialized_end=906
-  _globals['_GETALARMRESPONSE']._serialized_start=908
-  _globals['_GETALARMRESPONSE']._serialized_end=961
-  _globals['_GETEVIDENCEREQUEST']._serialized_start=963
-  _globals['_GETEVIDENCEREQUEST']._serialized_end=1042
-  _globals['_GETEVIDENCERESPONSE']._serialized_start=1044
-  _globals['_GETEVIDENCERESPONSE']._serialized_end=1079
-  _globals['_ACKNOWLEDGEALARMREQUEST']._serialized_start=1081
-  _globals['_ACKNOWLEDGEALARMREQUEST']._serialized_end=1124
-  _globals['_ACKNOWLEDGEALARMRESPONSE']._serialized_start=1126
-  _globals['_ACKNOWLEDGEALARMRESPONSE']._serialized_end=1187
-  _globals['_MARKALARMREQUEST']._serialized_start=1189
-  _globals['_MARKALARMREQUEST']._serialized_end=1281
-  _globals['_MARKALARMRESPONSE']._serialized_start=1283
-  _globals['_MARKALARMRESPONSE']._serialized_end=1337
-  _globals['_SHELVEALARMREQUEST']._serialized_start=1339
-  _globals['_SHELVEALARMREQUEST']._serialized_end=1413
-  _globals['_SHELVEALARMRESPONSE']._serialized_start=1415
-  _globals['_SHELVEALARMRESPONSE']._serialized_end=1477
-  _globals['_LISTOVERRIDESREQUEST']._serialized_start=1479
-  _globals['_LISTOVERRIDESREQUEST']._serialized_end=1501
-  _globals['_LISTOVERRIDESRESPONSE']._serialized_start=1503
-  _globals['_LISTOVERRIDESRESPONSE']._serialized_end=1568
-  _globals['_STARTOVERRIDEREQUEST']._serialized_start=1571
-  _globals['_STARTOVERRIDEREQUEST']._serialized_end=1752
-  _globals['_STARTOVERRIDERESPONSE']._serialized_start=1754
-  _globals['_STARTOVERRIDERESPONSE']._serialized_end=1818
-  _globals['_ENDOVERRIDEREQUEST']._serialized_start=1820
-  _globals['_ENDOVERRIDEREQUEST']._serialized_end=1861
-  _globals['_ENDOVERRIDERESPONSE']._serialized_start=1863
-  _globals['_ENDOVERRIDERESPONSE']._serialized_end=1925
+  _globals['_WATCHALARMSREQUEST']._serialized_end=315
+  _globals['_WATCHALARMSRESPONSE']._serialized_start=317
+  _globals['_WATCHALARMSRESPONSE']._serialized_end=444
+  _globals['_LISTALARMSREQUEST']._serialized_start=447
+  _globals['_LISTALARMSREQUEST']._serialized_end=787
+  _globals['_LISTALARMSRESPONSE']._serialized_start=789
+  _globals['_LISTALARMSRESPONSE']._serialized_end=887
+  _globals['_GETALARMREQUEST']._serialized_start=889
+  _globals['_GETALARMREQUEST']._serialized_end=924
+  _globals['_GETALARMRESPONSE']._serialized_start=926
+  _globals['_GETALARMRESPONSE']._serialized_end=979
+  _globals['_GETEVIDENCEREQUEST']._serialized_start=981
+  _globals['_GETEVIDENCEREQUEST']._serialized_end=1060
+  _globals['_GETEVIDENCERESPONSE']._serialized_start=1062
+  _globals['_GETEVIDENCERESPONSE']._serialized_end=1097
+  _globals['_ACKNOWLEDGEALARMREQUEST']._serialized_start=1099
+  _globals['_ACKNOWLEDGEALARMREQUEST']._serialized_end=1142
+  _globals['_ACKNOWLEDGEALARMRESPONSE']._serialized_start=1144
+  _globals['_ACKNOWLEDGEALARMRESPONSE']._serialized_end=1205
+  _globals['_MARKALARMREQUEST']._serialized_start=1207
+  _globals['_MARKALARMREQUEST']._serialized_end=1299
+  _globals['_MARKALARMRESPONSE']._serialized_start=1301
+  _globals['_MARKALARMRESPONSE']._serialized_end=1355
+  _globals['_SHELVEALARMREQUEST']._serialized_start=1357
+  _globals['_SHELVEALARMREQUEST']._serialized_end=1431
+  _globals['_SHELVEALARMRESPONSE']._serialized_start=1433
+  _globals['_SHELVEALARMRESPONSE']._serialized_end=1495
+  _globals['_LISTOVERRIDESREQUEST']._serialized_start=1497
+  _globals['_LISTOVERRIDESREQUEST']._serialized_end=1519
+  _globals['_LISTOVERRIDESRESPONSE']._serialized_start=1521
+  _globals['_LISTOVERRIDESRESPONSE']._serialized_end=1586
+  _globals['_STARTOVERRIDEREQUEST']._serialized_start=1589
+  _globals['_STARTOVERRIDEREQUEST']._serialized_end=1770
+  _globals['_STARTOVERRIDERESPONSE']._serialized_start=1772
+  _globals['_STARTOVERRIDERESPONSE']._serialized_end=1836
+  _globals['_ENDOVERRIDEREQUEST']._serialized_start=1838
+  _globals['_ENDOVERRIDEREQUEST']._serialized_end=1879
+  _globals['_ENDOVERRIDERESPONSE']._serialized_start=1881
+  _globals['_ENDOVERRIDERESPONSE']._serialized_end=1943
 # @@protoc_insertion_point(module_scope)

@@ -23,20 +23,22 @@ EVIDENCE_KIND_PICTURE: EvidenceKind
 EVIDENCE_KIND_CLIP: EvidenceKind
 
 class WatchAlarmsRequest(_message.Message):
-    __slots__ = ("camera_ids", "rules", "min_priority", "after_cursor", "with_snapshots", "heartbeats")
+    __slots__ = ("camera_ids", "rules", "min_priority", "after_cursor", "with_snapshots", "heartbeats", "held_ids")
     CAMERA_IDS_FIELD_NUMBER: _ClassVar[int]
     RULES_FIELD_NUMBER: _ClassVar[int]
     MIN_PRIORITY_FIELD_NUMBER: _ClassVar[int]
     AFTER_CURSOR_FIELD_NUMBER: _ClassVar[int]
     WITH_SNAPSHOTS_FIELD_NUMBER: _ClassVar[int]
     HEARTBEATS_FIELD_NUMBER: _ClassVar[int]
+    HELD_IDS_FIELD_NUMBER: _ClassVar[int]
     camera_ids: _containers.RepeatedScalarFieldContainer[str]
     rules: _containers.RepeatedScalarFieldContainer[str]
     min_priority: _alarms_pb2.Priority
     after_cursor: int
     with_snapshots: bool
     heartbeats: bool
-    def __init__(self, camera_ids: _Optional[_Iterable[str]] = ..., rules: _Optional[_Iterable[str]] = ..., min_priority: _Optional[_Union[_alarms_pb2.Priority, str]] = ..., after_cursor: _Optional[int] = ..., with_snapshots: _Optional[bool] = ..., heartbeats: _Optional[bool] = ...) -> None: ...
+    held_ids: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, camera_ids: _Optional[_Iterable[str]] = ..., rules: _Optional[_Iterable[str]] = ..., min_priority: _Optional[_Union[_alarms_pb2.Priority, str]] = ..., after_cursor: _Optional[int] = ..., with_snapshots: _Optional[bool] = ..., heartbeats: _Optional[bool] = ..., held_ids: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class WatchAlarmsResponse(_message.Message):
     __slots__ = ("alarm", "snapshot_jpeg", "cursor", "afresh")

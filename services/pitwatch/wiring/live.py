@@ -91,7 +91,7 @@ def run_live(
                 FolderShelf(data_dir / "views"),
                 detector.curve_for,
             ),
-            "inference": Inference(detector),
+            "inference": Inference(detector, live=True),
             "models": ModelWatcher(detector, site),
             "decoder": decoder,
             "rules": Rules(site, saved),

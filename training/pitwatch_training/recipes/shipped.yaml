@@ -157,7 +157,6 @@ variants:
       backbone_rate_factor: 0.25
       backbone_pull: 0.001
       frozen: true
-  # Last, with --start-from: two heads alone, on the labels and with no teacher.
-  heads:
-    simulated: {share: 24, scenes: 80}
-    schedule: {minutes: null, steps: 800, batch: 8, learning_rate: 0.001, only: [burning, carried]}
+  # Last, with --start-from: the fire head alone, on the labels and with no teacher.
+  burning:
+    schedule: {minutes: null, steps: 1000, batch: 8, learning_rate: 0.001, only: [burning]}

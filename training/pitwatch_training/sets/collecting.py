@@ -34,6 +34,8 @@ SURE_FACTOR = 1.3  # of a label's threshold
 MAX_ALARMS = 20_000
 # An alarm about one of these is mostly false for its place or size, and the object real.
 REAL_EVEN_IF_FALSE = {Label.PERSON, Label.HELMET, Label.COAL_LUMP}
+# The subject of these rules is the person, and what was mistaken is on them.
+MISTAKEN_BY_RULE: dict[str, set[str]] = {"no_helmet": {Label.HEAD}, "smoking": {Label.CIGARETTE}}
 
 
 @dataclass(frozen=True)
@@ -171,7 +173,8 @@ def _frames_of(clip: bytes, every_s: float) -> Iterator[Shot]:
 def _shot(alarm: Alarm, pixels: Picture) -> Shot:
     shot = Shot(pixels, alarm.camera_id, alarm.raised_at.ToMicroseconds() / 1e6, UNCERTAIN)
     if alarm.verdict == VERDICT_FALSE:
-        absent = {subject.label for subject in alarm.subjects} - REAL_EVEN_IF_FALSE
+        seen_labels = {subject.label for subject in alarm.subjects} - REAL_EVEN_IF_FALSE
+        absent = MISTAKEN_BY_RULE.get(alarm.rule, seen_labels)
         return replace(shot, reason=FALSE, absent=absent)
     if alarm.verdict == VERDICT_TRUE:
         height, width = pixels.shape[:2]

@@ -89,6 +89,7 @@ class Folder:
         for path in self.pictures:
             self._by_stem[folded(path.stem)].append(path)
             self._by_place[*self.place(path), folded(path.stem)].append(path)
+        self.places = {key[:-1] for key in self._by_place}  # that hold pictures
 
     def ending(self, suffix: str) -> list[Path]:
         return [path for path in self.files if path.suffix.lower() == suffix]
@@ -117,7 +118,10 @@ class Folder:
             here += tuple(word for word in words if split_named([word]))
         places = (*here, *there), here, there
         near = (self._by_place.get((*place, stem)) for place in places if place or not here)
-        found = next(filter(None, near), self._by_stem[stem])
+        # Cameras number their pictures alike, so a file whose own has gone must not take another's.
+        elsewhere = [] if own_name and here in self.places else self._by_stem[stem]
+        if not (found := next(filter(None, near), elsewhere)):
+            return None
         if len(found) > 1:
             found = [path for path in found if folded(path.name) == folded(inside.name)] or found
         if len(found) > 1:

@@ -52,14 +52,16 @@ def read_labelled(root: Path, wanted_format: str | None = None) -> LabelledSet:
     name, reading = _read_labels(folder, wanted_format)
     items, problems = glance(folder.pictures)
     pictures = len(items)
-    notes: list[str] = []
+    notes = _leave_out_second_folders(reading, folder)
     problems += reading.problems + _orphans(reading.entries)
     speaker: dict[Path, Path] = {}
     for entry in reading.entries:
         problems += [entry.problem] if entry.problem else []
         if entry.problem and entry.picture is None:
             # Whichever picture it meant must not pass for one with no objects.
-            for path in folder.named(PureWindowsPath(entry.named).stem or entry.file.stem):
+            named = folder.named(PureWindowsPath(entry.named).stem or entry.file.stem)
+            beside = [path for path in named if folder.place(path) == folder.place(entry.file)]
+            for path in beside or named:
                 items.pop(path, None)
         if entry.picture is None or (item := items.pop(entry.picture, None)) is None:
             continue
@@ -92,6 +94,23 @@ def read_labelled(root: Path, wanted_format: str | None = None) -> LabelledSet:
     classes = tuple(dict.fromkeys([*(reading.classes or _listed_classes(folder)), *used]))
     problems = list(dict.fromkeys(problems))
     return LabelledSet(root, name, classes, placed, tuple(problems), tuple(notes), pictures)
+
+
+def _leave_out_second_folders(reading: Reading, folder: Folder) -> list[str]:
+    """Beside `labels/`, a set may keep other boxes of the same pictures, such as a model's."""
+    pairs = [
+        (e, folder.place(e.file), folder.place(e.picture)) for e in reading.entries if e.picture
+    ]
+    labelled = {place for _, place, pictures in pairs if place == pictures}
+    second = {
+        entry.file.parent
+        for entry, place, pictures in pairs
+        if place not in folder.places and pictures in labelled and entry.in_fractions
+    }
+    reading.entries = [entry for entry in reading.entries if entry.file.parent not in second]
+    return [
+        f"{one}: is left out, as its pictures have labels of their own" for one in sorted(second)
+    ]
 
 
 def _read_labels(folder: Folder, wanted: str | None) -> tuple[str, Reading]:

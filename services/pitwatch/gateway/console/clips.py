@@ -9,7 +9,7 @@ from typing import Any
 import av
 from fastapi import APIRouter, Response
 
-from pitwatch.gateway.dispatch import Dispatch
+from pitwatch.gateway.dispatch import Dispatch, Places
 from pitwatch.gateway.refusals import NotFound, Unavailable
 from pitwatch.gateway.sessions import Anyone
 from pitwatch.v1.alarms_pb2 import Evidence
@@ -48,6 +48,7 @@ def playable(clip: bytes) -> bytes:
 
 def routes(dispatch: Dispatch) -> APIRouter:
     router, one_at_a_time = APIRouter(), threading.Lock()
+    waiting = Places("clips", total=12, each=4)  # their own, so that no report keeps a fire's out
 
     @lru_cache(KEPT_CLIPS)
     def converted(key: str, sha256: str) -> bytes:
@@ -61,7 +62,7 @@ def routes(dispatch: Dispatch) -> APIRouter:
         evidence = dispatch.alarm(caller, alarm_id).clip
         if not evidence.key:
             raise NotFound("This alarm has no clip")
-        with dispatch.heavy_calls.take(caller), one_at_a_time:
+        with waiting.take(caller), one_at_a_time:
             return Response(converted(evidence.key, evidence.sha256), media_type="video/mp4")
 
     return router

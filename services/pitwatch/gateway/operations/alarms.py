@@ -32,12 +32,18 @@ async def watch_alarms(
     )
     cursor = request.after_cursor if request.HasField("after_cursor") else None
     snapshots, clock = _Snapshots(dispatch), dispatch.board.clock
-    held: set[str] = set()  # a client is told how each of these ends, whatever it changes into
+    held = {*request.held_ids}  # a client is told how each of these ends, whatever it changes into
+    allowed = AlarmFilter(caller.areas, shadow=None)
+    claimed = held.copy()
     afresh, beat_at = False, -HEARTBEAT_S
     async with aclosing(follow(dispatch.board.journal, dispatch.store.alarms, cursor)) as steps:
         async for step in steps:
             afresh |= step.afresh
             response = api.WatchAlarmsResponse(cursor=step.cursor, afresh=afresh)
+            if step.alarm is not None and step.alarm.id in claimed:
+                claimed.remove(step.alarm.id)
+                if not allowed.announces(step.alarm):
+                    held.remove(step.alarm.id)
             if step.alarm is not None and (step.alarm.id in held or wanted.announces(step.alarm)):
                 closed = step.alarm.state == ALARM_STATE_CLOSED
                 (held.discard if closed else held.add)(step.alarm.id)

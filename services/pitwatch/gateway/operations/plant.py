@@ -101,7 +101,10 @@ def clear_stop(
     still_open, position, *_ = journal.opening(None)
     for alarm in filter(stop.is_tripped_by, still_open or ()):
         raise Conflict(f"The cause is still there: {alarm.rule} on {alarm.camera_id}")
-    if not latches.clear(stop.name, position, caller.name, request.reason):
+    # Under the camera that tripped it, so that whoever sees the request sees its end.
+    cause = dispatch.store.alarms.get(latches.all().get(stop.name, Latch(stop.name)).alarm_id)
+    camera_id = cause.camera_id if cause else stop.cameras[0]
+    if not latches.clear(stop.name, position, caller.name, request.reason, camera_id):
         latched = latches.all().get(stop.name, Latch(stop.name)).latched
         raise Conflict("A new alarm has latched it" if latched else "It is not latched")
     return api.ClearStopResponse(stop=_status(site, stop, latches.all()))

@@ -20,5 +20,5 @@ def start(service: Service) -> None:
         return problem
 
     service.checks.append(check_triton)
-    service.run_share("inference", Inference(service.models.detector), group)
+    service.run_share("inference", Inference(service.models.detector, live=True), group)
     service.bus.start()

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from pitwatch.detections import Box
 from pitwatch.errors import BadInput
-from pitwatch.yamlfile import load_yaml
+from pitwatch.yamlfile import parse_yaml
 from pitwatch_training.sets.folder import Folder, folded, read_text, split_named
 from pitwatch_training.sets.formats.entry import (
     Entry,
@@ -73,7 +73,7 @@ def rows_in(text: str) -> list[tuple[int, str]]:
 
 def read_names(path: Path) -> Names:
     if path.suffix.lower() in (".yaml", ".yml"):
-        described = load_yaml(path, DataFile)
+        described = parse_yaml(read_text(path).encode(), path, DataFile)
         names = described.names
         by_number = names if isinstance(names, dict) else dict(enumerate(names))
         return Names(path, dict(sorted(by_number.items())), described.kpt_shape is not None)

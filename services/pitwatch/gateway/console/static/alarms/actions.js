@@ -63,12 +63,14 @@ const startOverride = (kind, camera, { duration_s, ...values }) =>
 
 export function takeOutOfService(camera) {
   const rules = [["", say("The whole camera", "整台摄像机")], ...camera.rules.map((kind) => [kind, ruleName(kind)])];
+  const zones = [["", "-"], ...camera.zones.map((zone) => [zone, zone])];
   ask({
     title: joined(say("Out of service", "停用"), camera.name),
     note: say("It will not alarm until it is put back.", "恢复前不再报警。"),
     fields: [
       reasonField(),
       html`<${Field} label=${say("What", "范围")}><${Select} name="rule" choices=${rules} /><//>`,
+      ...(camera.zones.length > 1 ? [html`<${Field} label=${say("The rule's zone", "规则所在区域")}><${Select} name="zone" choices=${zones} /><//>`] : []),
       spanField(Infinity, ["", say("Until it is put back", "直至手动恢复")]),
     ],
     confirm: say("Take out of service", "停用"),

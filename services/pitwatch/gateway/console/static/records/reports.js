@@ -12,7 +12,9 @@ import { Handover } from "./handover.js";
 function Report({ tabs }) {
   const [filter, setFilter] = useState({ span: "168" });
   const wanted = query(filter);
-  const load = () => Promise.all(["shift", "rule", "camera"].map((group_by) => get(api`report`, { ...wanted, group_by })));
+  // One after another: the server takes only a few such calls at once.
+  const report = (group_by) => get(api`report`, { ...wanted, group_by });
+  const load = async () => [await report("shift"), await report("rule"), await report("camera")];
   const { data: [byShift, byRule, byCamera] = [], error } = useLoaded(load, [filter]);
   const save = (table) => html`
     <a class="button quiet" download href=${address(api`export/${table}`, { ...wanted, language: state.language })}>${say("Export", "导出")}</a>`;
