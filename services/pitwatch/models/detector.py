@@ -26,7 +26,7 @@ from pitwatch.models.repository import (
     open_repository,
 )
 from pitwatch.models.running import MAX_COMPILED_SHAPES, usable_cores
-from pitwatch.pictures import DEFAULT_ANALYSIS_WIDTH, Photo, Picture, Size, read_photo
+from pitwatch.pictures import DEFAULT_ANALYSIS_WIDTH, Photo, Picture, Size, read_photo, resize
 from pitwatch.v1.plans_pb2 import Plan
 
 # From padded pictures, detectors' names and each picture's tone curve, to at least those
@@ -72,6 +72,12 @@ def pad(pictures: Sequence[Picture]) -> NDArray[np.uint8]:
     for padded, picture in zip(batch, pictures, strict=True):
         padded[: picture.shape[0], : picture.shape[1]] = picture
     return batch
+
+
+def _test_cards(height: int, width: int) -> NDArray[np.uint8]:
+    """Fine noise and soft clouds, so that a detector's rows show all of its labels."""
+    noise = np.random.default_rng(0).integers(0, 256, (height, width, 3), np.uint8)
+    return np.stack([noise, resize(noise[:6, :10, :1].repeat(3, 2), Size(width, height))])
 
 
 class LoadedVersion:
@@ -171,15 +177,15 @@ class LoadedVersion:
         """Run each use, which compiles it, and check what its models give."""
         planned = ((shape, self._wanted(plan)) for shape, plan in uses)
         for shape, wanted in dict.fromkeys(planned):
-            picture = np.random.default_rng(0).integers(0, 256, (1, *shape, 3), np.uint8)
+            pictures = _test_cards(*shape)
             try:
-                outputs = self._runner(picture, wanted, [self.curve_for(picture[0])])
+                outputs = self._runner(pictures, wanted, list(map(self.curve_for, pictures)))
             except (RuntimeError, ValueError) as error:
                 cause = str(error).strip().splitlines()[-1]
                 raise BadInput(f"{self.repository.folder}: a model fails to run: {cause}") from None
             for model in (one for one in self.repository.detectors if one.name in wanted):
                 rows = outputs[model.name]
-                if rows.shape != (1, MAX_BOXES, 6) or not np.isfinite(rows).all():
+                if rows.shape != (len(pictures), MAX_BOXES, 6) or not np.isfinite(rows).all():
                     raise BadInput(f"{model.path}: does not give {MAX_BOXES} rows of 6 numbers")
                 if not np.isin(rows[..., 5], range(len(model.thresholds))).all():
                     raise BadInput(f"{model.path}: gives labels that {DETECTOR_FILE} lacks")
