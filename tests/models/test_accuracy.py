@@ -18,11 +18,16 @@ def ap50(data):
 @pytest.mark.parametrize(
     ("set_name", "label", "least"),
     [
-        ("hardhat-workers", "helmet", 0.88),
-        ("hardhat-workers", "head", 0.88),
-        ("construction-ppe", "person", 0.78),
+        ("hardhat-workers", "helmet", 0.93),
+        ("hardhat-workers", "head", 0.93),
+        ("construction-ppe", "person", 0.85),
+        ("fire-smoke", "smoke", 0.45),
+        ("ore-belt", "foreign_object", 0.75),
+        ("fall-posture", "fallen", 0.80),
+        ("smoking", "cigarette", 0.45),
         ("fire-smoke", "fire", 0.42),  # what the weights reach, so that it cannot fall unseen
         pytest.param("fire-smoke", "fire", 0.55, marks=NOT_REACHED),
+        pytest.param("fire-smoke", "fire", 0.65, marks=NOT_REACHED),
     ],
 )
 def test_ap50(ap50, set_name, label, least):

@@ -54,7 +54,7 @@ def read_aloud(folder: Path, form: Readable | None) -> "LabelledSet":
     from pitwatch_training.sets.reading import read_labelled
 
     found = read_labelled(folder, form)
-    for problem in first_of(found.problems):
+    for problem in first_of([*found.problems, *found.notes]):
         complain(problem)
     if not found.items:
         raise BadInput(f"{folder}: none of its pictures can be used")

@@ -59,9 +59,10 @@ class Outputs:
 
     def handle(self, messages: Sequence[Message]) -> Iterator[Message]:
         self._follow_site()
-        updates = [message for message in messages if isinstance(message, AlarmUpdate)]
-        for update in (*self._stops.to_judge_again(), *updates):
-            if tripped := self._stops.note(update):
+        updates = [(update, True) for update in self._stops.to_judge_again()]
+        updates += [(one, False) for one in messages if isinstance(one, AlarmUpdate)]
+        for update, again in updates:
+            if tripped := self._stops.note(update, again):
                 for name, driver in self._drivers.items():
                     driver.hurry(tripped)
                     self._threads["plc", name].wake()

@@ -53,7 +53,7 @@ class Stops:
     def known(self) -> bool:
         return self._recorded_through is not None
 
-    def note(self, update: AlarmUpdate) -> list[str]:
+    def note(self, update: AlarmUpdate, again: bool = False) -> list[str]:
         """The names of the stops that it trips."""
         if update.alarm.HasField("ended_at"):
             self._open.pop(update.alarm.id, None)
@@ -61,7 +61,7 @@ class Stops:
             self._open[update.alarm.id] = AlarmUpdate(alarm=update.alarm, position=update.position)
         stops = self._site().outputs.stops.values()
         names = [stop.name for stop in stops if stop.is_tripped_by(update.alarm)]
-        if not names or self._is_replayed(update):
+        if not names or (not again and self._is_replayed(update)):
             return []
         for name in names:
             self._trips[name] = AlarmUpdate(alarm=update.alarm, position=update.position)
