@@ -30,9 +30,9 @@ def run(tmp_path):
     return run
 
 
-def write_site(folder, clip, rule, cameras=1):
+def write_site(folder, clip, rule, cameras=1, **settings):
     kind, _, label = rule.partition(":")
-    rules = [{"kind": kind, "shadow": False} | ({"label": label} if label else {})]
+    rules = [{"kind": kind, "shadow": False, **settings} | ({"label": label} if label else {})]
     listed = [
         {"id": f"c{number}", "source": str(clip), "loop": True, "rules": rules}
         for number in range(cameras)
@@ -73,7 +73,8 @@ def test_a_new_class_from_200_pictures(data, tmp_path, run):
 
 def test_one_round_of_marking_ends_a_false_alarm(data, tmp_path, run):
     def raises(clip):
-        alarms = json_lines(run("analyze", clip, "--rule", "fire", "--models", "models", "--json"))
+        camera = "--site", "site.yaml", "--camera", "c0"
+        alarms = json_lines(run("analyze", clip, *camera, "--models", "models", "--json"))
         return "fire" in {alarm["rule"] for alarm in alarms}
 
     run("models", "init")
@@ -87,8 +88,9 @@ def test_one_round_of_marking_ends_a_false_alarm(data, tmp_path, run):
     )
     picture = read_photo(Path(path), 640).pixels
     clip = write_video(tmp_path / "lookalike.mp4", (noisy(picture, 2) for _ in range(150)), crf=18)
+    site = write_site(tmp_path, clip, "fire", sure_score=0)  # it does not flicker
     assert raises(clip)
-    with running(tmp_path, *write_site(tmp_path, clip, "fire")) as live:
+    with running(tmp_path, *site) as live:
         wait_for(lambda: [alarm for alarm in live.alarms("fire") if "clip" in alarm], 120, 1)
         for alarm in live.alarms("fire"):
             marked = live.http.post(f"/api/v1/alarms/{alarm['id']}/mark", json={"verdict": False})

@@ -61,7 +61,7 @@ class Fire(Burning):
 
     priority: GivenPriority = Priority.CRITICAL
     sure_score: float = Field(
-        default=0.45,
+        default=0.65,
         ge=0,
         le=1,
         description="From this score, a light that neither flickers nor grows is fire too",

@@ -101,7 +101,7 @@ class Workshop:
         with closing(teaching.run()) as losses:
             self._watch(pupil.name, teaching.step, teaching.steps, losses)
         examples = [example for part in sets for example in part]
-        if pupil.earlier and not any(example.sure.any() for example in examples):
+        if pupil.earlier and teaching.lessons.only_false:
             self._change_least(pupil, start, examples[:: 1 + len(examples) // MOST_TRIED])
         if isinstance(head, PyramidHead) and pupil.memory and held_out and pupil.earlier:
             shares = held_out.shares_found(head, list(pupil.thresholds.values()))
