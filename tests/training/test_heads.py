@@ -13,6 +13,7 @@ from pitwatch.models.detector import embedded_detector
 from pitwatch.pictures import Photo, Size, encode_jpeg
 from pitwatch_training import releases, site_sets
 from pitwatch_training.adapting import adapt
+from pitwatch_training.heads import teaching
 from pitwatch_training.heads.workshop import Workshop
 from pitwatch_training.sets.names import relabelled
 from pitwatch_training.sets.reading import read_labelled
@@ -49,8 +50,11 @@ def test_a_new_label_is_served_and_every_other_box_stays_as_it_was(base, discs):
     assert not list(base.folder.glob(".run-*"))
 
 
-def test_a_box_marked_false_is_unlearned_and_a_head_that_forgets_fire_is_refused(base, tmp_path):
-    """What is marked false here is a flame, so unlearning it must cost true ones."""
+def test_a_box_marked_false_is_unlearned_and_a_head_that_forgets_fire_is_refused(
+    base, tmp_path, monkeypatch
+):
+    """What is marked false here is a flame. Only a head that hardly rehearses unlearns that."""
+    monkeypatch.setattr(teaching, "UNLEARNING_REHEARSAL_WEIGHT", 0.1)
     mine, folder = Mine(DEMO), tmp_path / "false"
     folder.mkdir()
     for second in (7, 8, 9):
