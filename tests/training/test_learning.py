@@ -25,6 +25,7 @@ from pitwatch_training.suppression import BestBoxes
 from pitwatch_training.trainer import Progress, Trainer
 from pitwatch_training.trying import score_network
 from pitwatch_training.weights import TRAINABLE_FILE, load_network
+from support.running import pitwatch
 
 
 def batch_of(known, boxes=(), labels=None):
@@ -172,16 +173,19 @@ def test_a_run_stops_early_only_when_its_loss_has_long_been_no_lower():
         progress.judge(math.nan, 0.7, None)
 
 
-def test_a_broken_picture_met_by_another_process_is_named(recipe, shapes):
+def test_the_command_trains_a_recipe_file_and_names_a_broken_picture(recipe, shapes):
+    def train(out):
+        (shapes / "a.yaml").write_text(recipe.model_dump_json(exclude_none=True), encoding="utf-8")
+        options = "--data", shapes, "--out", shapes / out, "--steps=3", "--threads=2"
+        return pitwatch("train", shapes / "a.yaml", *options)
+
+    assert "Trained for 3 steps" in train("whole").stdout
     for picture in (shapes / "shapes/images/train").iterdir():
         picture.write_bytes(b"no")
-    threads = torch.get_num_threads()
-    torch.set_num_threads(2)
-    try:
-        with pytest.raises(BadInput, match=r"^\S+\.png: is not a picture$"):
-            next(Trainer(recipe, shapes / "run").train(shapes))
-    finally:
-        torch.set_num_threads(threads)
+    refused = train("broken")
+    assert refused.returncode == 2
+    assert refused.stderr.endswith(".png: is not a picture\n")
+    assert "Traceback" not in refused.stderr
 
 
 def test_a_file_that_is_not_weights_is_refused_without_being_run(tmp_path):

@@ -1,4 +1,4 @@
-"""Canvases as tensors, drawn by other processes while this one trains."""
+"""Canvases as tensors, drawn for a GPU by other processes while this one trains."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
@@ -84,11 +84,10 @@ class Feed(IterableDataset[Batch | BadInput]):
         self.settled = torch.zeros((), dtype=torch.bool).share_memory_()
 
     def batches(self) -> Iterator[Batch]:
-        """A GPU needs every other core to keep it fed, and a CPU one."""
-        spare = torch.get_num_threads() - 1
+        """A GPU needs every other core to keep it fed. A CPU has none to spare."""
         if self._on_gpu:
             keep_decoded(self._mosaics.paths, DECODED_SHARE * psutil.virtual_memory().available)
-        workers = spare if self._on_gpu else min(spare, 1)
+        workers = torch.get_num_threads() - 1 if self._on_gpu else 0
         for batch in DataLoader(self, None, num_workers=workers, pin_memory=self._on_gpu):
             if isinstance(batch, BadInput):
                 raise batch
