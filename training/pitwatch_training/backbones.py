@@ -31,7 +31,7 @@ class _FloatConv(nn.Conv2d):
         if not input.is_cpu:
             return super().forward(input)
         with torch.autocast("cpu", enabled=False):
-            return super().forward(input.float()).to(input.dtype)
+            return super().forward(input.to(self.weight.dtype)).to(input.dtype)
 
 
 class MobileBackbone(nn.Module):
