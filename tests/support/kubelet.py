@@ -94,7 +94,8 @@ class Pod(threading.Thread):
         return self.containers[-1]
 
     def port(self, number):
-        return self.kubelet.ports.setdefault((self.name, number), free_port())
+        ports, key = self.kubelet.ports, (self.name, number)
+        return ports.get(key) or ports.setdefault(key, free_port())
 
     def volume(self, name):
         (volume,) = (one for one in self.spec["volumes"] if one["name"] == name)

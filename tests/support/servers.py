@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import secrets
 import signal
 import socket
 import subprocess
@@ -20,10 +21,18 @@ ROOT = Path(__file__).parents[2]
 SERVERS = ROOT / ".servers"
 PASSWORD = "Zq7p@ss#1"  # mediamtx takes no / or % in a plain password
 
+# Below those that the kernel gives to connections. Each process starts at a place of its own.
+PORTS = range(10_000, 32_000)
+_turns = itertools.count(secrets.randbelow(len(PORTS)))
+
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """Never the same twice, since its server may not have started yet."""
+    for _ in PORTS:
+        port = PORTS[next(_turns) % len(PORTS)]
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise OSError("Every port is in use")
 
 
 def listening(port):

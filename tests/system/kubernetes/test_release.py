@@ -74,7 +74,9 @@ def test_every_pod_of_an_example_is_admitted(plane, example):
     plane.admin.post("/apis/node.k8s.io/v1/runtimeclasses", json=runtime)
     values = f"--values={CHART}/examples/{example}.yaml", "--set=models.existingClaim=models"
     with Kubelet(namespace, runs=()) as kubelet:
-        assert "Warning" not in namespace.helm("install", *values).stderr
+        said = namespace.helm("install", *values).stderr.splitlines()
+        # Helm's client may also warn that it closed one of its own watches.
+        assert not [line for line in said if "Warning" in line and "watch ended" not in line]
         wait_for(lambda: admitted(kubelet) >= STAGES, 60)
     assert_all_admitted(namespace)
 
