@@ -1,6 +1,7 @@
 """Draw boxes, zones and alarms on a picture, for people to look at."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -11,7 +12,8 @@ from pitwatch.v1.alarms_pb2 import Alarm
 
 Colour = tuple[int, int, int]  # BGR
 
-LAST_LETTER = "\u04ff"  # OpenCV's font ends with Cyrillic, and would draw Chinese as "???"
+LAST_LETTER = "\u04ff"  # OpenCV's own font ends with Cyrillic
+HANZI = Path(__file__).with_name("fonts") / "hanzi.otf"  # GB 2312
 ALARM: Colour = (40, 40, 220)
 ZONE: Colour = (0, 190, 240)
 OTHER: Colour = (200, 200, 200)
@@ -52,11 +54,16 @@ def mark(
     return marked
 
 
+def lettering(text: str) -> tuple[str, cv2.FontFace]:
+    """The text as it can be drawn, and its font. OpenCV takes other letters from its own."""
+    if max(text, default="") <= LAST_LETTER:
+        return text, cv2.FontFace("sans")
+    drawn = (one if one <= LAST_LETTER or one.encode("gb2312", "ignore") else "□" for one in text)
+    return "".join(drawn), cv2.FontFace(str(HANZI))
+
+
 def _caption(picture: Picture, text: str, x: int, y: int, colour: Colour, size_px: int) -> None:
-    font = cv2.FontFace("sans")
-    text = " ".join(word for word in text.split() if max(word) <= LAST_LETTER)
-    if not text:
-        return
+    text, font = lettering(text)
     width, height = cv2.getTextSize((0, 0), text, (0, 0), font, size_px)[2] + 4, size_px * 4 // 3
     x = max(0, min(x, picture.shape[1] - width))
     y = max(0, min(y, picture.shape[0] - height))

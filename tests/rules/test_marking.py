@@ -9,6 +9,10 @@ def marked(zone):
     return mark(np.zeros((180, 320, 3), np.uint8), Size(320, 180), [], {zone: corners})
 
 
-def test_a_name_that_the_font_lacks_is_left_off_and_not_drawn_as_question_marks():
-    assert np.array_equal(marked("3101 综采工作面"), marked("3101"))
-    assert not np.array_equal(marked("3101"), marked("工作面"))
+def test_each_chinese_name_is_drawn_as_itself():
+    names = ("3101 工作面", "3101 回风巷", "3101 矸石仓", "3101 ???", "3101 □□□", "3101")
+    assert len({marked(name).tobytes() for name in names}) == len(names)
+
+
+def test_a_letter_that_the_font_lacks_is_drawn_as_a_box():
+    assert np.array_equal(marked("東翼 \udcff"), marked("□翼 □"))

@@ -10,6 +10,7 @@ import numpy as np
 from pitwatch.detections import Box
 from pitwatch.errors import BadInput
 from pitwatch.files import write_whole
+from pitwatch.marking import lettering
 from pitwatch.pictures import Picture, Size, read_photo, resize
 from pitwatch_training.sets.model import Item
 
@@ -40,9 +41,9 @@ def tile(
 
 
 def _write(picture: Picture, text: str, x: int, y: int, colour: Colour) -> None:
-    text = text.encode(errors="replace").decode()
+    text, font = lettering(text)
     for shift, ink in ((1, (0, 0, 0)), (0, colour)):
-        cv2.putText(picture, text, (x + shift, y + shift), ink, cv2.FontFace("uni"), 12)
+        cv2.putText(picture, text, (x + shift, y + shift), ink, font, 12)
 
 
 def require_sheet_name(path: Path) -> None:
