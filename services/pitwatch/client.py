@@ -61,6 +61,7 @@ class Client:
         timeout_s: float = 30,
     ) -> None:
         self.cursor: int | None = None  # of the last change that watch_alarms gave
+        self.held_ids: dict[str, None] = {}  # of the open alarms that it gave, the oldest first
         self._login = (("authorization", f"Bearer {token.strip()}"),)
         self._timeout_s = timeout_s
         self._closed = False
@@ -96,15 +97,17 @@ class Client:
         rules: Sequence[str] = (),
         min_priority: Priority = alarms_pb2.PRIORITY_UNSPECIFIED,
         after_cursor: int | None = None,
+        held_ids: Iterable[str] = (),
         on_trouble: Callable[[Refused], object] = lambda _: None,
         on_afresh: Callable[[], object] = lambda: None,
     ) -> Iterator[Alarm]:
         """The open alarms and then each change. It resumes by itself when it is cut off.
 
         `on_afresh` is called when the stream starts from the open alarms: any other is closed.
+        With `after_cursor`, give `held_ids`, or one that has left the filter is never seen to end.
         """
         cursor = after_cursor
-        held: dict[str, None] = {}  # the ids of open alarms, the oldest first
+        held = self.held_ids = dict.fromkeys(held_ids)
         while not self._closed:
             request = alarms_api.WatchAlarmsRequest(
                 camera_ids=camera_ids,

@@ -283,3 +283,14 @@ def test_a_resumed_stream_ends_an_alarm_that_it_holds_though_that_has_left_its_f
     asked = {"min_priority": "PRIORITY_HIGH", "after_cursor": cursor}
     assert names(watch(**asked), 1) == ["b1"]
     assert names(watch(**asked, held_ids=["a"]), 2) == ["a2", "b1"]
+
+
+def test_a_restarted_client_hears_the_end_of_an_alarm_that_has_left_its_filter(gateway):
+    gateway.post(alarm_of("a", priority="CRITICAL"))
+    first = gateway.connect(SECRET)
+    next(first.watch_alarms(min_priority="PRIORITY_HIGH"))
+    gateway.post(alarm_of("a", revision=2, priority="NOTICE", state="CLOSED"), alarm_of("b"))
+    saved = {"after_cursor": first.cursor, "held_ids": list(first.held_ids)}
+    alarms = gateway.client.watch_alarms(min_priority="PRIORITY_HIGH", **saved)
+    assert [next(alarms).id for _ in range(2)] == ["a", "b"]
+    assert list(gateway.client.held_ids) == ["b"]
