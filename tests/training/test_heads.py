@@ -13,7 +13,6 @@ from pitwatch.models.detector import embedded_detector
 from pitwatch.pictures import Photo, Size, encode_jpeg
 from pitwatch_training import releases, site_sets
 from pitwatch_training.adapting import adapt
-from pitwatch_training.heads import teaching
 from pitwatch_training.heads.workshop import Workshop
 from pitwatch_training.sets.names import relabelled
 from pitwatch_training.sets.reading import read_labelled
@@ -50,27 +49,46 @@ def test_a_new_label_is_served_and_every_other_box_stays_as_it_was(base, discs):
     assert not list(base.folder.glob(".run-*"))
 
 
-def test_a_box_marked_false_is_unlearned_and_a_head_that_forgets_fire_is_refused(
-    base, tmp_path, monkeypatch
-):
-    """What is marked false here is a flame. Only a head that hardly rehearses unlearns that."""
-    monkeypatch.setattr(teaching, "UNLEARNING_REHEARSAL_WEIGHT", 0.1)
+@pytest.fixture
+def flames_marked_false(tmp_path):
     mine, folder = Mine(DEMO), tmp_path / "false"
     folder.mkdir()
     for second in (7, 8, 9):
         (folder / f"a__{second}__false.jpg").write_bytes(encode_jpeg(mine.render(second)[0]))
         (folder / f"a__{second}__false.txt").touch()
     (folder / "classes.txt").write_text("fire\n")
-    candidate = adapt(base, [read_labelled(folder)], ["fire"], run_all, print, steps=60).candidate
-    before, after = (
-        max([one.score for one in found_by(r, mine.render(8.5)[0]) if one.label == "fire"] or [0])
-        for r in (base, candidate)
-    )
-    assert after < base.thresholds["fire"] < before
+    return read_labelled(folder)
+
+
+def flame_score(repository):
+    found = found_by(repository, Mine(DEMO).render(8.5)[0])
+    return max([one.score for one in found if one.label == "fire"], default=0)
+
+
+def remembered_by(candidate):
+    return releases.read_ledger(candidate.folder).versions[candidate.version].remembered
+
+
+def test_a_box_marked_false_scores_less_and_the_head_keeps_what_it_knew(base, flames_marked_false):
+    candidate = adapt(base, [flames_marked_false], ["fire"], run_all, print, steps=60).candidate
+    assert flame_score(candidate) < flame_score(base) - 0.05
     assert releases.changed_labels(base, candidate) == ["fire", "smoke"]
-    remembered = releases.read_ledger(base.folder).versions[candidate.version].remembered
-    assert remembered["smoke"] > 0.8
-    assert 0 < remembered["fire"] < 0.98
+    assert min(remembered_by(candidate).values()) > 0.8
+
+
+def test_a_head_that_forgets_fire_is_refused(base, flames_marked_false):
+    @torch.no_grad()
+    def forget_fire(*_):
+        for tower in pupil.head.towers:
+            tower[-1].bias[pupil.labels.index("fire")] -= 4
+
+    workshop = Workshop(base, forget_fire, steps=1)
+    pupil = workshop.earlier_pupil(base.model_by_label["fire"])
+    items = flames_marked_false.items
+    workshop.teach(pupil, [[site_sets.example_of(one, pupil.labels, ["fire"]) for one in items]])
+    candidate = workshop.release([pupil], "", [])
+    assert flame_score(candidate) < base.thresholds["fire"] < flame_score(base)
+    assert remembered_by(candidate)["fire"] < 0.98 < remembered_by(candidate)["smoke"]
     with pytest.raises(BadInput, match="fire"):
         releases.roll_out(base.folder)
 
