@@ -195,7 +195,16 @@ def test_a_signal_reaches_the_rules_and_one_that_disarms_a_rule_is_audited(gatew
         gateway.client.set_signal(name, value, valid_for_s=600)
         wait_for(lambda n=name, v=value: gateway.board.signal(n) == v)
     assert [(r.signal, r.value, r.unit) for r in burning(gateway).readings] == [("co", 31, "ppm")]
-    assert [entry["detail"] for entry in gateway.audited("signal_set")] == ["shearer: 0.0"]
+    [entry] = gateway.audited("signal_set")
+    assert (entry["camera_id"], entry["detail"]) == (WEST, "shearer: 0.0")
+    assert entry in gateway.browser(gateway.token("viewer", "west")).get("/audit").json()["entries"]
+
+
+def test_an_outage_that_names_a_zone_and_no_rule_does_not_take_the_whole_camera(gateway):
+    outage = {"kind": "out_of_service", "camera_id": "belt", "zone": "bay", "reason": "repair"}
+    refusal = gateway.http.post("/overrides", json=outage)
+    assert (refusal.status_code, refusal.json()["detail"][:5]) == (400, "rule:")
+    assert gateway.http.get("/overrides").json() == {"overrides": []}
 
 
 def test_detect_gives_what_the_detector_does_and_refuses_what_is_no_picture(

@@ -179,3 +179,38 @@ def test_an_admin_draws_a_belt_and_a_line_and_manages_accounts(page, room):
     page.locator("tbody").get_by_role("button", name="Remove").click()
     page.locator("dialog").get_by_role("button", name="Remove").click()
     wait_for(lambda: program.get("/alarms").status_code == 401)
+
+
+def test_a_page_that_was_cut_off_drops_the_alarms_that_went_meanwhile(page, room):
+    gateway, rows = room.gateway, page.locator("li.alarm")
+    gateway.post(*(room.alarm(name) for name in ("closes", "hides", "stays")))
+    log_in(page, gateway.url, SECRET)
+    expect(rows).to_have_count(3)
+    gateway.dispatch.stopping.set()
+    expect(page.locator("#lost")).to_be_visible()
+    gateway.post(
+        room.alarm("closes", revision=2, state="CLOSED"),
+        room.alarm("hides", revision=2, shadow=True),
+    )
+    gateway.dispatch.stopping.clear()
+    expect(rows).to_have_count(1)
+
+
+def test_one_rule_of_several_of_its_kind_is_taken_out_of_service(page, tmp_path, detector):
+    [camera] = cameras_of(1)
+    camera["rules"] = ["fire", "intrusion", {"kind": "intrusion", "zone": "walkway"}]
+    with control_room(tmp_path, [camera], detector) as room:
+        log_in(page, f"{room.gateway.url}#/cameras/cam-0", SECRET)
+        for choice in ("Intrusion · walkway", "Intrusion", "Fire", "The whole camera"):
+            page.get_by_role("button", name="Out of service").click()
+            page.locator("[name=reason]").fill("repair")
+            page.locator("[name=what]").select_option(label=choice)
+            page.get_by_role("button", name="Take out of service").click()
+            expect(page.locator("dialog")).to_have_count(0)
+        orders = room.gateway.http.get("/overrides").json()["overrides"]
+    assert [(order["rule"], order["zone"]) for order in orders] == [
+        ("intrusion", "walkway"),
+        ("intrusion", ""),
+        ("fire", ""),
+        ("", ""),
+    ]

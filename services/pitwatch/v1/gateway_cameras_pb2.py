@@ -25,35 +25,37 @@ _sym_db = _symbol_database.Default()
 from pitwatch.v1 import detections_pb2 as pitwatch_dot_v1_dot_detections__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!pitwatch/v1/gateway_cameras.proto\x12\x0bpitwatch.v1\x1a\x1cpitwatch/v1/detections.proto\"\x95\x02\n\x0c\x43\x61meraStatus\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0c\n\x04\x61rea\x18\x03 \x01(\t\x12\x10\n\x08location\x18\x04 \x01(\t\x12\x11\n\tsimulated\x18\x05 \x01(\x08\x12\'\n\x05state\x18\x06 \x01(\x0e\x32\x18.pitwatch.v1.CameraState\x12\x0f\n\x07problem\x18\x07 \x01(\t\x12\x1a\n\rpicture_age_s\x18\x08 \x01(\x01H\x00\x88\x01\x01\x12\x15\n\x08stream_s\x18\t \x01(\x01H\x01\x88\x01\x01\x12\r\n\x05zones\x18\n \x03(\t\x12\r\n\x05rules\x18\x0b \x03(\t\x12\x0e\n\x06\x66\x61ults\x18\x0c \x03(\tB\x10\n\x0e_picture_age_sB\x0b\n\t_stream_s\"\x14\n\x12ListCamerasRequest\"A\n\x13ListCamerasResponse\x12*\n\x07\x63\x61meras\x18\x01 \x03(\x0b\x32\x19.pitwatch.v1.CameraStatus\"5\n\x11GetPictureRequest\x12\x11\n\tcamera_id\x18\x01 \x01(\t\x12\r\n\x05plain\x18\x02 \x01(\x08\"\"\n\x12GetPictureResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"C\n\x16WatchDetectionsRequest\x12\x12\n\ncamera_ids\x18\x01 \x03(\t\x12\x15\n\rwith_pictures\x18\x02 \x01(\x08\"D\n\x17WatchDetectionsResponse\x12)\n\x05\x66rame\x18\x01 \x01(\x0b\x32\x1a.pitwatch.v1.DetectedFrame\"&\n\x11\x41\x63\x63\x65ptViewRequest\x12\x11\n\tcamera_id\x18\x01 \x01(\t\"\x14\n\x12\x41\x63\x63\x65ptViewResponse\" \n\rDetectRequest\x12\x0f\n\x07picture\x18\x01 \x01(\x0c\"[\n\x0e\x44\x65tectResponse\x12*\n\ndetections\x18\x01 \x03(\x0b\x32\x16.pitwatch.v1.Detection\x12\r\n\x05width\x18\x02 \x01(\r\x12\x0e\n\x06height\x18\x03 \x01(\r*\x92\x01\n\x0b\x43\x61meraState\x12\x1c\n\x18\x43\x41MERA_STATE_UNSPECIFIED\x10\x00\x12\x1b\n\x17\x43\x41MERA_STATE_CONNECTING\x10\x01\x12\x15\n\x11\x43\x41MERA_STATE_LIVE\x10\x02\x12\x16\n\x12\x43\x41MERA_STATE_STALE\x10\x03\x12\x19\n\x15\x43\x41MERA_STATE_FINISHED\x10\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!pitwatch/v1/gateway_cameras.proto\x12\x0bpitwatch.v1\x1a\x1cpitwatch/v1/detections.proto\"\xbe\x02\n\x0c\x43\x61meraStatus\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0c\n\x04\x61rea\x18\x03 \x01(\t\x12\x10\n\x08location\x18\x04 \x01(\t\x12\x11\n\tsimulated\x18\x05 \x01(\x08\x12\'\n\x05state\x18\x06 \x01(\x0e\x32\x18.pitwatch.v1.CameraState\x12\x0f\n\x07problem\x18\x07 \x01(\t\x12\x1a\n\rpicture_age_s\x18\x08 \x01(\x01H\x00\x88\x01\x01\x12\x15\n\x08stream_s\x18\t \x01(\x01H\x01\x88\x01\x01\x12\r\n\x05zones\x18\n \x03(\t\x12\r\n\x05rules\x18\x0b \x03(\t\x12\x0e\n\x06\x66\x61ults\x18\x0c \x03(\t\x12\'\n\trule_keys\x18\r \x03(\x0b\x32\x14.pitwatch.v1.RuleKeyB\x10\n\x0e_picture_age_sB\x0b\n\t_stream_s\"4\n\x07RuleKey\x12\x0c\n\x04rule\x18\x01 \x01(\t\x12\x0c\n\x04zone\x18\x02 \x01(\t\x12\r\n\x05label\x18\x03 \x01(\t\"\x14\n\x12ListCamerasRequest\"A\n\x13ListCamerasResponse\x12*\n\x07\x63\x61meras\x18\x01 \x03(\x0b\x32\x19.pitwatch.v1.CameraStatus\"5\n\x11GetPictureRequest\x12\x11\n\tcamera_id\x18\x01 \x01(\t\x12\r\n\x05plain\x18\x02 \x01(\x08\"\"\n\x12GetPictureResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"C\n\x16WatchDetectionsRequest\x12\x12\n\ncamera_ids\x18\x01 \x03(\t\x12\x15\n\rwith_pictures\x18\x02 \x01(\x08\"D\n\x17WatchDetectionsResponse\x12)\n\x05\x66rame\x18\x01 \x01(\x0b\x32\x1a.pitwatch.v1.DetectedFrame\"&\n\x11\x41\x63\x63\x65ptViewRequest\x12\x11\n\tcamera_id\x18\x01 \x01(\t\"\x14\n\x12\x41\x63\x63\x65ptViewResponse\" \n\rDetectRequest\x12\x0f\n\x07picture\x18\x01 \x01(\x0c\"[\n\x0e\x44\x65tectResponse\x12*\n\ndetections\x18\x01 \x03(\x0b\x32\x16.pitwatch.v1.Detection\x12\r\n\x05width\x18\x02 \x01(\r\x12\x0e\n\x06height\x18\x03 \x01(\r*\x92\x01\n\x0b\x43\x61meraState\x12\x1c\n\x18\x43\x41MERA_STATE_UNSPECIFIED\x10\x00\x12\x1b\n\x17\x43\x41MERA_STATE_CONNECTING\x10\x01\x12\x15\n\x11\x43\x41MERA_STATE_LIVE\x10\x02\x12\x16\n\x12\x43\x41MERA_STATE_STALE\x10\x03\x12\x19\n\x15\x43\x41MERA_STATE_FINISHED\x10\x04\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'pitwatch.v1.gateway_cameras_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_CAMERASTATE']._serialized_start=869
-  _globals['_CAMERASTATE']._serialized_end=1015
+  _globals['_CAMERASTATE']._serialized_start=964
+  _globals['_CAMERASTATE']._serialized_end=1110
   _globals['_CAMERASTATUS']._serialized_start=81
-  _globals['_CAMERASTATUS']._serialized_end=358
-  _globals['_LISTCAMERASREQUEST']._serialized_start=360
-  _globals['_LISTCAMERASREQUEST']._serialized_end=380
-  _globals['_LISTCAMERASRESPONSE']._serialized_start=382
-  _globals['_LISTCAMERASRESPONSE']._serialized_end=447
-  _globals['_GETPICTUREREQUEST']._serialized_start=449
-  _globals['_GETPICTUREREQUEST']._serialized_end=502
-  _globals['_GETPICTURERESPONSE']._serialized_start=504
-  _globals['_GETPICTURERESPONSE']._serialized_end=538
-  _globals['_WATCHDETECTIONSREQUEST']._serialized_start=540
-  _globals['_WATCHDETECTIONSREQUEST']._serialized_end=607
-  _globals['_WATCHDETECTIONSRESPONSE']._serialized_start=609
-  _globals['_WATCHDETECTIONSRESPONSE']._serialized_end=677
-  _globals['_ACCEPTVIEWREQUEST']._serialized_start=679
-  _globals['_ACCEPTVIEWREQUEST']._serialized_end=717
-  _globals['_ACCEPTVIEWRESPONSE']._serialized_start=719
-  _globals['_ACCEPTVIEWRESPONSE']._serialized_end=739
-  _globals['_DETECTREQUEST']._serialized_start=741
-  _globals['_DETECTREQUEST']._serialized_end=773
-  _globals['_DETECTRESPONSE']._serialized_start=775
-  _globals['_DETECTRESPONSE']._serialized_end=866
+  _globals['_CAMERASTATUS']._serialized_end=399
+  _globals['_RULEKEY']._serialized_start=401
+  _globals['_RULEKEY']._serialized_end=453
+  _globals['_LISTCAMERASREQUEST']._serialized_start=455
+  _globals['_LISTCAMERASREQUEST']._serialized_end=475
+  _globals['_LISTCAMERASRESPONSE']._serialized_start=477
+  _globals['_LISTCAMERASRESPONSE']._serialized_end=542
+  _globals['_GETPICTUREREQUEST']._serialized_start=544
+  _globals['_GETPICTUREREQUEST']._serialized_end=597
+  _globals['_GETPICTURERESPONSE']._serialized_start=599
+  _globals['_GETPICTURERESPONSE']._serialized_end=633
+  _globals['_WATCHDETECTIONSREQUEST']._serialized_start=635
+  _globals['_WATCHDETECTIONSREQUEST']._serialized_end=702
+  _globals['_WATCHDETECTIONSRESPONSE']._serialized_start=704
+  _globals['_WATCHDETECTIONSRESPONSE']._serialized_end=772
+  _globals['_ACCEPTVIEWREQUEST']._serialized_start=774
+  _globals['_ACCEPTVIEWREQUEST']._serialized_end=812
+  _globals['_ACCEPTVIEWRESPONSE']._serialized_start=814
+  _globals['_ACCEPTVIEWRESPONSE']._serialized_end=834
+  _globals['_DETECTREQUEST']._serialized_start=836
+  _globals['_DETECTREQUEST']._serialized_end=868
+  _globals['_DETECTRESPONSE']._serialized_start=870
+  _globals['_DETECTRESPONSE']._serialized_end=961
 # @@protoc_insertion_point(module_scope)

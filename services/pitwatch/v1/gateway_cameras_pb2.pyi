@@ -22,7 +22,7 @@ CAMERA_STATE_STALE: CameraState
 CAMERA_STATE_FINISHED: CameraState
 
 class CameraStatus(_message.Message):
-    __slots__ = ("id", "name", "area", "location", "simulated", "state", "problem", "picture_age_s", "stream_s", "zones", "rules", "faults")
+    __slots__ = ("id", "name", "area", "location", "simulated", "state", "problem", "picture_age_s", "stream_s", "zones", "rules", "faults", "rule_keys")
     ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     AREA_FIELD_NUMBER: _ClassVar[int]
@@ -35,6 +35,7 @@ class CameraStatus(_message.Message):
     ZONES_FIELD_NUMBER: _ClassVar[int]
     RULES_FIELD_NUMBER: _ClassVar[int]
     FAULTS_FIELD_NUMBER: _ClassVar[int]
+    RULE_KEYS_FIELD_NUMBER: _ClassVar[int]
     id: str
     name: str
     area: str
@@ -47,7 +48,18 @@ class CameraStatus(_message.Message):
     zones: _containers.RepeatedScalarFieldContainer[str]
     rules: _containers.RepeatedScalarFieldContainer[str]
     faults: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., area: _Optional[str] = ..., location: _Optional[str] = ..., simulated: _Optional[bool] = ..., state: _Optional[_Union[CameraState, str]] = ..., problem: _Optional[str] = ..., picture_age_s: _Optional[float] = ..., stream_s: _Optional[float] = ..., zones: _Optional[_Iterable[str]] = ..., rules: _Optional[_Iterable[str]] = ..., faults: _Optional[_Iterable[str]] = ...) -> None: ...
+    rule_keys: _containers.RepeatedCompositeFieldContainer[RuleKey]
+    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., area: _Optional[str] = ..., location: _Optional[str] = ..., simulated: _Optional[bool] = ..., state: _Optional[_Union[CameraState, str]] = ..., problem: _Optional[str] = ..., picture_age_s: _Optional[float] = ..., stream_s: _Optional[float] = ..., zones: _Optional[_Iterable[str]] = ..., rules: _Optional[_Iterable[str]] = ..., faults: _Optional[_Iterable[str]] = ..., rule_keys: _Optional[_Iterable[_Union[RuleKey, _Mapping]]] = ...) -> None: ...
+
+class RuleKey(_message.Message):
+    __slots__ = ("rule", "zone", "label")
+    RULE_FIELD_NUMBER: _ClassVar[int]
+    ZONE_FIELD_NUMBER: _ClassVar[int]
+    LABEL_FIELD_NUMBER: _ClassVar[int]
+    rule: str
+    zone: str
+    label: str
+    def __init__(self, rule: _Optional[str] = ..., zone: _Optional[str] = ..., label: _Optional[str] = ...) -> None: ...
 
 class ListCamerasRequest(_message.Message):
     __slots__ = ()

@@ -54,6 +54,7 @@ def _status(board: Board, camera: Camera, faults: list[str]) -> api.CameraStatus
     elif age_s is not None:
         live = age_s < STALE_AFTER_S and not problem
         state = api.CAMERA_STATE_LIVE if live else api.CAMERA_STATE_STALE
+    narrowed = {kind for kind, zone, label in camera.rule_by_key if zone or label}
     return api.CameraStatus(
         id=camera.id,
         name=camera.title,
@@ -67,6 +68,11 @@ def _status(board: Board, camera: Camera, faults: list[str]) -> api.CameraStatus
         zones=camera.zones,
         rules=dict.fromkeys(rule.kind for rule in camera.active_rules),
         faults=faults,
+        rule_keys=[
+            api.RuleKey(rule=kind, zone=zone, label=label)
+            for kind, zone, label in camera.rule_by_key
+            if kind in narrowed
+        ],
     )
 
 

@@ -8,7 +8,7 @@ from pitwatch.gateway.operations.operation import operation
 from pitwatch.gateway.refusals import Conflict, Invalid, NotFound
 from pitwatch.times import timestamp
 from pitwatch.v1 import gateway_alarms_pb2 as api
-from pitwatch.v1.alarms_pb2 import OVERRIDE_KIND_SHELF, Override
+from pitwatch.v1.alarms_pb2 import OVERRIDE_KIND_PERMIT, OVERRIDE_KIND_SHELF, Override
 from pitwatch.v1.control_pb2 import Command
 
 LONGEST_S = 10 * 366 * 86_400  # the rules have shorter limits, by the kind of override
@@ -55,6 +55,12 @@ def start_override(
         raise Invalid("kind: should be shelf, out_of_service or permit")
     if not request.reason.strip():
         raise Invalid("reason: is needed")
+    if (
+        request.kind != OVERRIDE_KIND_PERMIT
+        and not request.rule
+        and (request.zone or request.label)
+    ):
+        raise Invalid("rule: is needed with a zone or a label")
     override = Override(
         kind=request.kind,
         camera_id=camera.id,

@@ -53,8 +53,10 @@ def set_signal(
         dispatch.board.signal(name),
     )
     # A gas reading comes every second. What is audited is a value that arms or disarms a rule.
-    if _armed(users, name, value) != _armed(users, name, before):
-        dispatch.audit(caller, "signal_set", f"{name}: {'unknown' if value is None else value}")
+    detail = f"{name}: {'unknown' if value is None else value}"
+    for camera in users:
+        if _armed(camera, name, value) != _armed(camera, name, before):
+            dispatch.audit(caller, "signal_set", detail, camera.id)
     valid_for_s = request.valid_for_s or DEFAULT_VALID_S
     dispatch.publish(PlantSignal(name=name, value=value, valid_for_s=valid_for_s))
     return api.SetSignalResponse()
@@ -66,12 +68,11 @@ def _signals_of(camera: Camera) -> set[str]:
     return {*camera.signals, *conditions, *belt}
 
 
-def _armed(cameras: list[Camera], name: str, value: float | None) -> list[bool]:
-    conditions = [rule.when for camera in cameras for rule in camera.rules if rule.when]
+def _armed(camera: Camera, name: str, value: float | None) -> list[bool]:
+    conditions = [rule.when for rule in camera.rules if rule.when]
     known = {} if value is None else {name: value}
     armed = [when.met(known) is not False for when in conditions if when.signal == name]
-    belts = [value != 0 for camera in cameras if camera.belt and camera.belt.signal == name]
-    return armed + belts
+    return [*armed, value != 0] if camera.belt and camera.belt.signal == name else armed
 
 
 @operation(Role.VIEWER, "GET", "/stops")

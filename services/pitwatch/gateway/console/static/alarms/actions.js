@@ -5,7 +5,7 @@ import { noteAnswer, refresh } from "../live.js";
 import { state } from "../state.js";
 import { duration } from "../time.js";
 import { ask, attempt, Field, html, joined, Select, toast } from "../ui.js";
-import { ruleName, say } from "../words.js";
+import { labelName, ruleName, say } from "../words.js";
 import { place, title } from "./order.js";
 
 const SPANS_S = [900, 1800, 3600, 7200, 14_400, 28_800, 43_200, 86_400];
@@ -62,19 +62,24 @@ const startOverride = (kind, camera, { duration_s, ...values }) =>
   post(api`overrides`, { kind, camera_id: camera.id, ...values, duration_s: Number(duration_s) || undefined }).then(refresh);
 
 export function takeOutOfService(camera) {
-  const rules = [["", say("The whole camera", "整台摄像机")], ...camera.rules.map((kind) => [kind, ruleName(kind)])];
-  const zones = [["", "-"], ...camera.zones.map((zone) => [zone, zone])];
+  const rules = camera.rules.flatMap((rule) => {
+    const keys = camera.rule_keys.filter((key) => key.rule === rule);
+    return keys.length ? keys : [{ rule }];
+  });
+  const choices = [
+    ["", say("The whole camera", "整台摄像机")],
+    ...rules.map(({ rule, label, zone }, n) => [n, joined(ruleName(rule), label && labelName(label), zone)]),
+  ];
   ask({
     title: joined(say("Out of service", "停用"), camera.name),
     note: say("It will not alarm until it is put back.", "恢复前不再报警。"),
     fields: [
       reasonField(),
-      html`<${Field} label=${say("What", "范围")}><${Select} name="rule" choices=${rules} /><//>`,
-      ...(camera.zones.length > 1 ? [html`<${Field} label=${say("The rule's zone", "规则所在区域")}><${Select} name="zone" choices=${zones} /><//>`] : []),
+      html`<${Field} label=${say("What", "范围")}><${Select} name="what" choices=${choices} /><//>`,
       spanField(Infinity, ["", say("Until it is put back", "直至手动恢复")]),
     ],
     confirm: say("Take out of service", "停用"),
-    submit: (values) => startOverride("OVERRIDE_KIND_OUT_OF_SERVICE", camera, values),
+    submit: ({ what, ...values }) => startOverride("OVERRIDE_KIND_OUT_OF_SERVICE", camera, { ...rules[what], ...values }),
   });
 }
 
