@@ -51,6 +51,9 @@ gateway:
 triton:
   profile: cpu
   instances: 1
+  # Preprocess calls Triton's enhancer, in place of its own copy. Triton has no login, so turn this
+  # on only where the cluster enforces network policies.
+  servesPreprocess: false
   images:
     cpu: {registry: localhost, repository: pitwatch-triton, tag: ""}
     gpu: {registry: localhost, repository: pitwatch-triton-gpu, tag: ""}

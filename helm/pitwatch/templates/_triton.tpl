@@ -1,6 +1,6 @@
 {{/*
 Triton shares the inference pod: the two are upgraded together, and Triton, which has no login,
-listens on loopback. As sidecars these start before inference and stop after it.
+listens on loopback unless it serves preprocess. As sidecars these start before inference and stop after it.
 */}}
 {{- define "pitwatch.tritonContainers" -}}
 {{- $triton := .Values.triton }}
@@ -40,7 +40,7 @@ listens on loopback. As sidecars these start before inference and stop after it.
     - --exit-on-error=false
     - --strict-readiness=false
     - --exit-timeout-secs=5
-    - --grpc-address=127.0.0.1
+    - --grpc-address={{ ternary "0.0.0.0" "127.0.0.1" $triton.servesPreprocess }}
     - --grpc-port=8001
     - --http-address=127.0.0.1
     - --http-port=8000

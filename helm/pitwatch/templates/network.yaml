@@ -48,7 +48,10 @@ spec:
         {{- range $policy.metricsFrom }}
         - {{ toJson . }}
         {{- end }}
-    {{- if eq $component "gateway" }}
+    {{- if and (eq $component "inference") $.Values.triton.servesPreprocess }}
+    - ports: [{port: 8001}]
+      from: {{ include "pitwatch.peers" (list $ (list "preprocess")) | nindent 8 }}
+    {{- else if eq $component "gateway" }}
     - ports: [{port: 8080}, {port: 50051}]
       {{- with $policy.gatewayFrom }}
       from:
@@ -73,6 +76,10 @@ spec:
     {{- else }}
     - to: {{ include "pitwatch.peers" (list $ (list "postgresql")) | nindent 8 }}
     {{- end }}
+    {{- end }}
+    {{- if and (eq $component "preprocess") $.Values.triton.servesPreprocess }}
+    - ports: [{port: 8001}]
+      to: {{ include "pitwatch.peers" (list $ (list "inference")) | nindent 8 }}
     {{- end }}
     {{- if has $component $stages }}
     {{- range $policy.apiServerPorts }}

@@ -19,6 +19,22 @@ spec:
     - {name: metrics, port: 9090, targetPort: metrics}
   {{- end }}
 {{- end }}
+{{- if .Values.triton.servesPreprocess }}
+{{- if not .Values.networkPolicy.enabled }}
+{{- fail "triton.servesPreprocess needs networkPolicy.enabled, since Triton has no login" }}
+{{- end }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "pitwatch.metadata" (list . "triton") | nindent 2 }}
+spec:
+  # The client takes the pods in turn.
+  clusterIP: None
+  selector: {{ include "pitwatch.selector" (list . "inference") | nindent 4 }}
+  ports:
+    - {name: grpc, port: 8001}
+{{- end }}
 {{- with .Values.gateway.ingress }}{{ if .host }}
 ---
 apiVersion: networking.k8s.io/v1

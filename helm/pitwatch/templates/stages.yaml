@@ -87,6 +87,8 @@ spec:
             - {name: PITWATCH_POD_UID, valueFrom: {fieldRef: {fieldPath: metadata.uid}}}
             {{- else if eq $stage "inference" }}
             - {name: PITWATCH_TRITON, value: "127.0.0.1:8001"}
+            {{- else if and (eq $stage "preprocess") $.Values.triton.servesPreprocess }}
+            - {name: PITWATCH_TRITON, value: "{{ $name }}-triton:8001"}
             {{- else if eq $stage "gateway" }}
             - {name: PITWATCH_HTTP_PORT, value: "8080"}
             - {name: PITWATCH_GRPC_PORT, value: "50051"}

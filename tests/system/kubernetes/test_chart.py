@@ -49,6 +49,7 @@ def test_the_chart_lints_and_has_the_version_of_the_code(tmp_path):
         ({"rules": {"replicas": 13}}, "kafka.partitions"),
         ({"decoder": {"replicas": 5, "autoscaling": {"enabled": True}}}, "maxReplicas"),
         ({"triton": {"profile": "tpu"}}, "triton/profile"),
+        ({"triton": {"servesPreprocess": True}, "networkPolicy": {"enabled": False}}, "no login"),
         # Helm has by then read 007 as 7.
         ({"site": {"cameras": [{"id": 7}]}}, "cameras/0/id"),
         ({"passwords": {"PIN": 7}}, "passwords/PIN"),
@@ -88,8 +89,12 @@ def test_with_the_sites_own_servers_the_chart_brings_none(render):
     ]
 
 
-def test_the_network_lets_a_pod_reach_just_the_servers_that_it_is_given(render):
-    objects = render("--set=networkPolicy.plantNetworks={192.0.2.0/24}")
+@pytest.mark.parametrize("shared", [False, True])
+def test_the_network_lets_a_pod_reach_just_the_servers_that_it_is_given(render, shared):
+    values = {"triton": {"servesPreprocess": shared}}
+    objects = render("--set=networkPolicy.plantNetworks={192.0.2.0/24}", values=values)
+    assert ("--grpc-address=0.0.0.0" in json.dumps([*objects.values()])) == shared
+    assert (("Service", "pitwatch-triton") in objects) == shared
 
     def allows(component, direction, side, other, port):
         return any(
@@ -109,6 +114,10 @@ def test_the_network_lets_a_pod_reach_just_the_servers_that_it_is_given(render):
                 given = f"pitwatch-{server}:{port}" in json.dumps(pod)
                 assert allows(name, "egress", "to", server, port) == given
                 assert allows(server, "ingress", "from", name, port) == given
+            given = "pitwatch-triton:8001" in json.dumps(pod)
+            assert given == (shared and name == "preprocess")
+            assert allows(name, "egress", "to", "inference", 8001) == (given or name == "test")
+            assert allows("inference", "ingress", "from", name, 8001) == given
     assert len(components) == 7
 
 
