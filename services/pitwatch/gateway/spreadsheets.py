@@ -4,10 +4,12 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, lru_cache, partial
 from typing import Any, TypeVar
 
+from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import Message
 from google.protobuf.timestamp_pb2 import Timestamp
 
@@ -20,6 +22,7 @@ from pitwatch.v1.control_pb2 import AuditEntry
 from pitwatch.vocabulary import chinese
 
 LANGUAGES = ("en", "zh")
+REMEMBERED_TEXTS = 4096
 HEADINGS = {
     "id": ("Id", "编号"),
     "raised_at": ("Raised", "报警时间"),
@@ -121,7 +124,10 @@ class Sheet:
         text = io.StringIO()
         writer = csv.writer(text)
         writer.writerow(self._heading(column) for column in columns)
-        writer.writerows([self._cell(row, column) for column in columns] for row in rows)
+        cells: list[Callable[[Any], object]] = []
+        for row in rows:
+            cells = cells or [self._cell_of(row.DESCRIPTOR, column) for column in columns]
+            writer.writerow([cell(row) for cell in cells])
         # Without the mark, Excel reads the file in the computer's own code page.
         return text.getvalue().encode("utf-8-sig")
 
@@ -130,17 +136,25 @@ class Sheet:
         is_time = column.endswith(("_at", "_start")) or column == "at"
         return f"{heading} ({self.site.timezone})" if is_time else heading
 
-    def _cell(self, row: Any, column: str) -> str | float:
-        field = row.DESCRIPTOR.fields_by_name.get(column)
+    def _cell_of(self, kind: Descriptor, column: str) -> Callable[[Any], object]:
+        """Chosen once a column: a long export shares its core with the cameras."""
+        field, cameras = kind.fields_by_name.get(column), self.site.by_id
+        text = lru_cache(REMEMBERED_TEXTS)(as_text)
+        say = chinese if self.language == "zh" else str
         if field is None:
-            camera = self.site.by_id.get(row.camera_id)
-            return as_text(camera.title) if camera else ""
-        value = getattr(row, column)
-        if (field.has_presence and not row.HasField(column)) or (field.enum_type and not value):
-            return ""
-        if isinstance(value, Timestamp):
-            return f"{self.site.calendar.local(value.seconds):%Y-%m-%d %H:%M:%S}"
-        if field.enum_type or column == "rule":
-            word = short_name(field.enum_type, value) if field.enum_type else value
-            return as_text(chinese(word) if self.language == "zh" else word)
-        return as_text(value) if isinstance(value, str) else round(value, 3)
+            return lambda row: text(one.title) if (one := cameras.get(row.camera_id)) else ""
+        shown: Callable[[Any], object]
+        if field.message_type:
+            shown = self._time
+        elif words := field.enum_type:
+            shown = cache(lambda number: text(say(short_name(words, number))) if number else "")
+        elif column == "rule":
+            shown = cache(lambda rule: text(say(rule)))
+        else:
+            shown = text if field.type == field.TYPE_STRING else partial(round, ndigits=3)
+        if field.has_presence:
+            return lambda row: shown(getattr(row, column)) if row.HasField(column) else ""
+        return lambda row: shown(getattr(row, column))
+
+    def _time(self, moment: Timestamp) -> str:
+        return self.site.calendar.local(moment.seconds).isoformat(" ")[:19]
