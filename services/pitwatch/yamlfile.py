@@ -16,6 +16,13 @@ MAX_BYTES = 2_000_000
 MAX_DEPTH = 20
 MAX_VALUES = 500_000  # counted with aliases expanded
 MAX_PROBLEMS_SHOWN = 10
+SLIPS = {
+    "\t": "indent with spaces, not tabs",
+    "```": "remove the lines of ```",
+    "\u00a0": "retype the no-break space on this line or the one before",
+    "\u3000": "retype the full-width space on this line or the one before",
+    "\uff1a": "a key needs ': ', and this line or the one before has a full-width colon",
+}
 
 Place = tuple[str | int, ...]
 ModelT = TypeVar("ModelT", bound=BaseModel)
@@ -149,8 +156,10 @@ class _Document:
             mark = error.problem_mark
             line = mark.line + 1 if mark else 1
             cause = f"not valid YAML: {error.problem}"
-            if mark and b"\t" in b"".join(data.splitlines()[mark.line : mark.line + 1]):
-                cause += "; indent with spaces, not tabs"
+            # A colon that is not one shows only on the line after its own.
+            near = b"\n".join(data.splitlines()[max(0, line - 2) : line])
+            if slip := next((told for typed, told in SLIPS.items() if typed.encode() in near), ""):
+                cause += f"; {slip}"
             elif error.context_mark and error.context_mark.line + 1 != line:
                 cause += f" ({error.context} that starts on line {error.context_mark.line + 1})"
             raise BadInput(f"{self.path}:{line}: {cause}") from None

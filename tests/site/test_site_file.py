@@ -232,3 +232,25 @@ def test_an_address_with_a_slip_in_its_scheme_is_not_repeated_as_a_files_name(st
     with pytest.raises(ValueError, match="should start with") as refusal:
         parse_source(f"{start}admin:S3cret@10.0.0.5/x")
     assert "S3cret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("clean", "typed", "told"),
+    [
+        ("name: ", "name:\u00a0", "no-break space"),
+        ("name: ", "name:\u3000", "full-width space"),
+        ("name: ", "name\uff1a", "full-width colon"),
+        ("    name", "\tname", "not tabs"),
+        ("cameras:", "```yaml\ncameras:", "remove the lines of"),
+    ],
+)
+def test_a_slip_that_is_hard_to_see_is_named(load, clean, typed, told):
+    with pytest.raises(BadInput, match=told):
+        load(SITE.replace(clean, typed))
+
+
+@pytest.mark.parametrize("other", ["East 1", "ｅａｓｔ 1", "east\u00a01"])
+def test_an_area_that_is_spelled_two_ways_is_refused(load, other):
+    cameras = [{"id": area, "source": "a.mp4", "area": area} for area in ("east 1", other)]
+    with pytest.raises(BadInput, match=r"cameras\[1\].area: another camera spells it 'east 1'"):
+        load(yaml.safe_dump({"cameras": cameras}))

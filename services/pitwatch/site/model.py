@@ -1,6 +1,7 @@
 """The schema of a site file."""
 
 import os
+import unicodedata
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -242,6 +243,16 @@ class Site(Settings):
         if not ids:
             refuse({("cameras",): "needs at least one camera"})
         refuse({("cameras", i, "id"): f"'{ids[i]}' is used twice" for i in _repeats(ids)})
+        return self
+
+    @model_validator(mode="after")
+    def _areas_are_spelled_one_way(self) -> Self:
+        """A login or an output that is limited to one spelling would miss the other's alarms."""
+        spellings: dict[str, str] = {}
+        for index, area in enumerate(camera.area or "" for camera in self.cameras):
+            key = "".join(unicodedata.normalize("NFKC", area).casefold().split())
+            if (first := spellings.setdefault(key, area)) != area:
+                refuse({("cameras", index, "area"): f"another camera spells it '{first}'"})
         return self
 
     @model_validator(mode="after")
