@@ -10,6 +10,7 @@ CELL_PX = 4  # averaging this many pixels each way quiets sensor noise
 CHANGED_LEVELS = (4, 10)  # in a dark picture, and from mid-grey up
 CHANGED_CELLS = 3
 EDGE_ALLOWANCE = 0.12  # of local contrast: an encoder draws a sharp edge differently each time
+NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 Cells = NDArray[np.float32]
 Flags = NDArray[np.bool_]
@@ -21,19 +22,21 @@ def grey_of(picture: Picture) -> Picture:
 
 def cells_of(grey: Picture) -> Cells:
     rows, columns = (max(1, side // CELL_PX) for side in grey.shape)
-    whole = grey[: rows * CELL_PX, : columns * CELL_PX].astype(np.float32)
-    return np.asarray(cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA), np.float32)
+    # OpenCV halves far faster than it quarters. The second halving keeps fractions of a level.
+    half = cv2.resize(grey[: rows * CELL_PX, : columns * CELL_PX], (2 * columns, 2 * rows))
+    return np.asarray(cv2.resize(half.astype(np.float32), (columns, rows)), np.float32)
 
 
 def changed_cells(cells: Cells, earlier: Cells | None) -> Flags:
     if earlier is None or earlier.shape != cells.shape:
         return np.ones(cells.shape, np.bool_)
     difference = cv2.absdiff(cells, earlier)
-    levels = float(np.interp(cv2.mean(cells)[0], (20, 100), CHANGED_LEVELS))
+    least, most = CHANGED_LEVELS
+    by_light = least + (most - least) * (cv2.mean(cells)[0] - 20) / 80
     # A dark picture is often a noisy one too.
-    levels = min(max(levels, 6 * cv2.mean(difference)[0]), CHANGED_LEVELS[1])
-    contrast = cv2.morphologyEx(earlier, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-    return np.asarray(difference > levels + EDGE_ALLOWANCE * contrast)
+    levels = min(max(least, by_light, 6 * cv2.mean(difference)[0]), most)
+    contrast = cv2.morphologyEx(earlier, cv2.MORPH_GRADIENT, NEIGHBOURS)
+    return np.asarray(cv2.scaleAdd(contrast, -EDGE_ALLOWANCE, difference) > levels)
 
 
 def is_change(changed: Flags) -> bool:

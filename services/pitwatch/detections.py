@@ -66,5 +66,7 @@ class Detections:
         return replace(self, boxes=self.boxes + np.array([x_px, y_px] * 2, np.float32))
 
     def scaled(self, x_factor: float, y_factor: float) -> Self:
+        if x_factor == y_factor == 1:
+            return self
         factors = np.array([x_factor, y_factor] * 2, np.float32)
         return replace(self, boxes=self.boxes * factors)

@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import cv2
 import numpy as np
@@ -13,6 +13,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from pitwatch.errors import BadInput
 
 Picture = NDArray[np.uint8]  # height, width, BGR
+Level = TypeVar("Level", np.uint8, np.float32)
 
 PICTURE_SUFFIXES = frozenset(
     ".avif .bmp .gif .heic .heif .hif .jfif .jpe .jpeg .jpg .mpo .png .tif .tiff .webp".split()  # noqa: SIM905
@@ -47,7 +48,7 @@ def analysis_size(source: Size, analysis_width: int = DEFAULT_ANALYSIS_WIDTH) ->
     return Size(*(max(2, round(side * scale / 2) * 2) for side in source))
 
 
-def resize(pixels: Picture, size: Size) -> Picture:
+def resize(pixels: NDArray[Level], size: Size) -> NDArray[Level]:
     """Halve while that fits, then interpolate: as clean as averaging areas, and much faster."""
     while pixels.shape[1] >= 2 * size.width and pixels.shape[0] >= 2 * size.height:
         pixels = np.asarray(cv2.resize(pixels, (pixels.shape[1] // 2, pixels.shape[0] // 2)))

@@ -5,21 +5,22 @@ No result is carried over from one frame to the next: what was found is looked f
 
 import math
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
-
-import numpy as np
 
 from pitwatch.bus.messages import Prepared
 from pitwatch.detections import Box, Detections
+from pitwatch.models.detector import size_of
 from pitwatch.models.repository import PAD_TO_PX
+from pitwatch.pictures import Size
+from pitwatch.rulebook.boxes import around
 
 WHOLE_EVERY_S = 0.9
 SETTLE_S = 8.0  # each shape takes most of a second to compile, which a short clip should be spared
 REMEMBERED_S = 2.0  # as long as the tracker looks for what it has lost
 MARGIN_PX = 16
-# Of the width and the height. There are two, as each shape that is compiled takes 35 MB.
-SHAPES = (0.5, 1.0), (0.8, 0.7)
+# Of the width and the height. Smallest first, and few, as each that is compiled takes 30 MB.
+SHAPES = (0.5, 1.0), (0.8, 0.7), (1.0, 0.7)
 
 
 class Window(NamedTuple):
@@ -45,11 +46,12 @@ class Windows:
         now_s, changed = frame.info.stream_s, frame.plan.changed
         window = None
         if len(changed) == 4 and self._settled_s <= now_s < self._whole_s + WHOLE_EVERY_S:
-            height, width = frame.picture.pixels.shape[:2]
-            scale = np.array((width, height) * 2) / (frame.source_size * 2)
-            boxes = [box * scale for _, box in self._seen]
-            boxes += [np.array(changed)] if changed[2] else []
-            window = _around(np.array(boxes), width, height) if boxes else None
+            size, boxes = size_of(frame.picture.pixels), list[Sequence[float]]()
+            if self._seen:
+                scale = size.width / frame.info.source_width
+                boxes.append([edge * scale for edge in around(box for _, box in self._seen)])
+            boxes += [changed] if changed[2] else []
+            window = _holding(around(boxes), size) if boxes else None
         if window and is_ready(window):
             return window
         self._whole_s = now_s
@@ -59,17 +61,21 @@ class Windows:
         while self._seen and frame.info.stream_s - self._seen[0][0] > REMEMBERED_S:
             self._seen.popleft()
         if len(found):
-            (x0, y0), (x1, y1) = found.boxes[:, :2].min(0), found.boxes[:, 2:].max(0)
-            self._seen.append((frame.info.stream_s, (x0, y0, x1, y1)))
+            self._seen.append((frame.info.stream_s, around(found.boxes.tolist())))
 
 
-def _around(boxes: np.ndarray, width: int, height: int) -> Window | None:
-    size = np.array((width, height))
-    low = np.maximum(boxes[:, :2].min(0) - MARGIN_PX, 0)
-    high = np.minimum(boxes[:, 2:].max(0) + MARGIN_PX, size)
-    for shape in SHAPES:
-        sides = np.minimum(np.ceil(size * shape / PAD_TO_PX).astype(int) * PAD_TO_PX, size)
-        if (high - low <= sides).all() and (sides < size).any():
-            corner = ((low + high - sides) / 2).round().clip(0, size - sides).astype(int)
-            return Window(*corner.tolist(), *sides.tolist())
+def _holding(box: Box, size: Size) -> Window | None:
+    for across, down in SHAPES:
+        columns = _span(box[0], box[2], size.width, across)
+        rows = _span(box[1], box[3], size.height, down)
+        if columns and rows and (len(columns), len(rows)) != size:
+            return Window(columns.start, rows.start, len(columns), len(rows))
     return None
+
+
+def _span(low: float, high: float, side_px: int, share: float) -> range | None:
+    """That share of a side, centred on what it must hold. None if it is too short."""
+    low, high = max(low - MARGIN_PX, 0), min(high + MARGIN_PX, side_px)
+    length = min(math.ceil(side_px * share / PAD_TO_PX) * PAD_TO_PX, side_px)
+    start = min(max(round((low + high - length) / 2), 0), side_px - length)
+    return range(start, start + length) if high - low <= length else None

@@ -29,9 +29,11 @@ def _pacing(near_m: float, far_m: float, across_m: float, clothes: Clothes) -> W
     return Worker(tuple(route), clothes)
 
 
-STILL = Scenario(seed=1, duration_s=LOOP_S, fps=FPS, belt_speed_m_s=0)
+# A shorter loop would repeat its keyframes so soon that it is rightly called frozen.
+STILL = Scenario(seed=1, duration_s=16, fps=FPS, belt_speed_m_s=0)
 BUSY = replace(
     STILL,
+    duration_s=LOOP_S,
     belt_speed_m_s=2.0,  # the coal then repeats with the loop
     workers=(_pacing(4.5, 6.5, 0.35, Clothes.ORANGE), _pacing(8.5, 7, -0.4, Clothes.DARK)),
 )

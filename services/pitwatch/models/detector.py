@@ -164,7 +164,8 @@ class LoadedVersion:
         if len(self.uses) >= MOST_SHAPES_FOR_EXTRAS:
             return False
         if not (may_wait or self._readying.is_alive()):
-            self._readying = threading.Thread(target=self._get_ready, args=(use,), daemon=True)
+            # No daemon: one that is killed inside OpenVINO at exit aborts the process.
+            self._readying = threading.Thread(target=self._get_ready, args=(use,), daemon=False)
             self._readying.start()
         return may_wait
 
@@ -203,12 +204,12 @@ class LoadedVersion:
         firsts = np.array([[self._first_label[name]] for name in names], np.intp)
         labels = rows[..., 5].astype(np.intp) + firsts
         kept = rows[..., 4] >= self._floors[labels]
-        labels, scores = labels[kept], rows[kept, 4]
-        width, height = size
-        boxes = rows[kept, :4].clip(0, np.array([width, height] * 2, np.float32))
+        labels, rows = labels[kept], rows[kept]
+        boxes = np.minimum(np.maximum(rows[:, :4], 0), size * 2, dtype=np.float32)
+        scores, inside = rows[:, 4], (boxes[:, 2:] > boxes[:, :2]).all(1)
         found = Detections(self._labels[labels], scores, boxes, scores < self._thresholds[labels])
-        inside = np.asarray((boxes[:, 2:] > boxes[:, :2]).all(1))
-        return found.where(inside).scaled(source.width / width, source.height / height)
+        found = found if inside.all() else found.where(np.asarray(inside))
+        return found.scaled(source.width / size.width, source.height / size.height)
 
 
 class Detector:

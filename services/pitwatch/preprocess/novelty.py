@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pitwatch.change import Cells
-from pitwatch.pictures import Size
+from pitwatch.pictures import Size, resize
 from pitwatch.rulebook.health import ENCODER_LEVELS
 
 BLOCKS = Size(40, 22)
@@ -21,7 +21,7 @@ class Novelty:
         self._recent: deque[NDArray[np.float32]] = deque(maxlen=REMEMBERED_PICTURES)
 
     def measure(self, cells: Cells) -> float:
-        blocks = np.asarray(cv2.resize(cells, BLOCKS, interpolation=cv2.INTER_AREA), np.float32)
+        blocks = resize(cells, BLOCKS)
         distances = (cv2.norm(blocks, earlier, cv2.NORM_INF) for earlier in self._recent)
         novelty = min(distances, default=255.0)
         if novelty > ENCODER_LEVELS:

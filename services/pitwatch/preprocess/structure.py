@@ -19,6 +19,9 @@ Plane = NDArray[np.float32]
 
 
 def _by_tile(plane: Plane) -> Plane:
+    """Means. OpenCV's are fast only when it halves."""
+    while plane.shape[1] % (2 * COLUMNS) == 0:
+        plane = np.asarray(cv2.resize(plane, None, fx=0.5, fy=0.5), np.float32)
     return np.asarray(cv2.resize(plane, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA), np.float32)
 
 
@@ -62,6 +65,6 @@ class Structure:
         return round(x), round(y)
 
     def matches(self, edges: Plane, shift: tuple[int, int] = (0, 0)) -> NDArray[np.bool_]:
-        own = np.roll(self.edges, (-shift[1], -shift[0]), (0, 1))
+        own = np.roll(self.edges, (-shift[1], -shift[0]), (0, 1)) if any(shift) else self.edges
         power = np.sqrt(_by_tile(own * own) * _by_tile(edges * edges))
         return np.asarray(_by_tile(own * edges) > SAME_TILE * power + 1e-6)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from statistics import median
 from typing import Protocol
 
 import numpy as np
@@ -17,6 +18,7 @@ MIN_TEXTURED = 9  # more than one row
 SAME_VIEW = 0.25  # of the landmarks; machines and people may hide the rest
 SURELY_SAME_VIEW = 0.5
 MAX_SHIFT = 0.03  # of the picture's width: vibration, and too little to upset a zone
+SHIFT_GAIN = 1.5  # in landmarks matched: less is no sign that the camera has turned
 LEAST_SHARPNESS = 0.45  # of what the accepted view had
 LEAST_CONTRAST = 0.25
 LEAST_TEXTURED = 0.3
@@ -60,13 +62,7 @@ class ViewJudge:
         view = self.view
         if view is None:
             return self._judge_alone(now), False
-        shift = now.shift_from(view.edges)
-        matched = now.matches(view.edges)
-        shifted = now.matches(view.edges, shift)
-        far = math.hypot(*shift) > MAX_SHIFT * SIZE.width
-        turned = False
-        if shifted[view.landmarks].sum() > 1.5 * matched[view.landmarks].sum():
-            matched, turned = shifted, far
+        matched, turned = _best_match(view, now)
         share = matched[view.landmarks].mean()
         same_scene = share >= SAME_VIEW
 
@@ -123,8 +119,20 @@ class ViewJudge:
             self.changed = True
 
 
+def _best_match(view: View, now: Structure) -> tuple[NDArray[np.bool_], bool]:
+    """The tiles that are as they were, and whether it took a long shift to find them."""
+    matched = now.matches(view.edges)
+    to_beat = SHIFT_GAIN * np.count_nonzero(matched & view.landmarks)
+    if to_beat < np.count_nonzero(view.landmarks):
+        shift = now.shift_from(view.edges)
+        shifted = now.matches(view.edges, shift)
+        if np.count_nonzero(shifted & view.landmarks) > to_beat:
+            return shifted, math.hypot(*shift) > MAX_SHIFT * SIZE.width
+    return matched, False
+
+
 def _loss(now: Plane, accepted: Plane) -> float:
-    return float(np.median(now) / (np.median(accepted) + 1e-6))
+    return float(median(now.tolist()) / (median(accepted.tolist()) + 1e-6))
 
 
 def _blank_because(now: Structure) -> Obscurity:

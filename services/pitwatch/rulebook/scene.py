@@ -1,8 +1,8 @@
 """What a rule may look at: one camera, at one moment of stream time."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from enum import Enum
+from typing import NamedTuple
 
 import shapely
 
@@ -25,8 +25,7 @@ class Anchor(Enum):
     ANY_PART = "any part of it"
 
 
-@dataclass(frozen=True)
-class Scene:
+class Scene(NamedTuple):
     now_s: float
     step_s: float  # for which the camera has looked since the frame before
     size: Size

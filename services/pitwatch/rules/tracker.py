@@ -5,15 +5,13 @@ distance as well as overlap. As in ByteTrack (Zhang and others, 2022), weak dete
 matched last and start no track.
 """
 
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from pitwatch.detections import Detection, Label
-from pitwatch.rulebook.boxes import centre
+from pitwatch.rulebook.boxes import area, centre, iou, moved, share_within
 from pitwatch.rulebook.tracks import Track
 
 LOST_AFTER_S = 2.0
@@ -23,8 +21,7 @@ SAME_OBJECT_IOU = 0.45
 MAX_EXTRAPOLATION_S = 0.5
 
 
-@dataclass(frozen=True)
-class Family:
+class Family(NamedTuple):
     """Labels that one object may go by, and how it moves."""
 
     name: str
@@ -83,33 +80,21 @@ def _one_label_each(detections: list[Detection]) -> list[Detection]:
     """A model that is unsure calls one head both bare and helmeted. The higher score stands."""
     if len({detection.label for detection in detections}) == 1:
         return detections
-    boxes = np.array([detection.box for detection in detections])
-    scores = np.array([detection.score for detection in detections])
-    areas = _area(boxes)
-    shared = _shared_area(boxes[:, None], boxes[None])
-    same = shared > SAME_OBJECT_IOU * (areas[:, None] + areas - shared)
-    beaten = (same & (scores > scores[:, None])).any(1)
     return [
-        detection
-        for detection, lost in zip(detections, np.asarray(beaten), strict=True)
-        if not lost
+        one
+        for one in detections
+        if not any(
+            other.score > one.score and iou(one.box, other.box) > SAME_OBJECT_IOU
+            for other in detections
+        )
     ]
-
-
-def _area(boxes: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.asarray((boxes[..., 2:] - boxes[..., :2]).clip(0).prod(-1) + 1e-6)
-
-
-def _shared_area(one: NDArray[np.float64], other: NDArray[np.float64]) -> NDArray[np.float64]:
-    near, far = np.maximum(one[..., :2], other[..., :2]), np.minimum(one[..., 2:], other[..., 2:])
-    return _area(np.concatenate([near, far], -1))
 
 
 def _advance(track: Track, detection: Detection | None, now_s: float, memory_s: float) -> None:
     if detection is not None:
         if now_s > track.seen_s and family_of(detection).rigid:
-            moved = np.subtract(centre(detection.box), centre(track.last.box))
-            x, y = (moved / (now_s - track.seen_s) + track.velocity) / 2
+            moves = zip(centre(track.last.box), centre(detection.box), track.velocity, strict=True)
+            x, y = (((new - old) / (now_s - track.seen_s) + speed) / 2 for old, new, speed in moves)
             track.velocity = (x, y)
         track.last, track.seen_s = detection, now_s
         if not detection.weak:
@@ -121,43 +106,48 @@ def _match(
     tracks: Sequence[Track], detections: Sequence[Detection], family: Family, now_s: float
 ) -> dict[int, Track]:
     """Cheapest pair first. The result is by the detection's place in its list."""
-    if not tracks:
-        return {}
-    costs = _costs(tracks, detections, family, now_s)
-    rows, columns = np.nonzero(costs < 1)
-    weak = np.array([detection.weak for detection in detections])
-    order = np.lexsort((costs[rows, columns], weak[columns]))
+    places = [(*centre(one.box), math.sqrt(area(one.box) + 1e-6)) for one in detections]
+    pairs = sorted(
+        (detections[column].weak, cost, row, column)
+        for row, track in enumerate(tracks)
+        for column, cost in _candidates(track, detections, places, family, now_s)
+    )
     matches: dict[int, Track] = {}
     taken = set()
-    for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
+    for _, _, row, column in pairs:
         if row not in taken and column not in matches:
             taken.add(row)
             matches[column] = tracks[row]
     return matches
 
 
-def _costs(
-    tracks: Sequence[Track], detections: Sequence[Detection], family: Family, now_s: float
-) -> NDArray[np.float64]:
-    """Track by detection. Under 1, the pair may be one object."""
-    unseen_s = np.array([now_s - track.seen_s for track in tracks])[:, None]
-    elapsed_s = np.minimum(unseen_s, MAX_EXTRAPOLATION_S)
-    drift = np.array([track.velocity for track in tracks]) * elapsed_s
-    old = (np.array([track.last.box for track in tracks]) + np.tile(drift, 2))[:, None]
-    new = np.array([detection.box for detection in detections])[None]
-    old_area, new_area = _area(old), _area(new)
-
-    apart = np.linalg.norm((old[..., :2] + old[..., 2:] - new[..., :2] - new[..., 2:]) / 2, axis=-1)
-    reach = np.sqrt(np.minimum(old_area, new_area)) * (0.4 + family.speed * elapsed_s)
-    growth = np.abs(np.log(new_area / old_area))
-    by_distance = apart / reach + 0.3 * growth
-
-    shared = _shared_area(old, new)
-    # A flame's box leaps from one tongue to the whole fire, so one inside the other will do.
-    whole = old_area + new_area - shared if family.rigid else np.minimum(old_area, new_area)
-    by_overlap = (1 - shared / whole) / 0.8
-    # Clutter scores weakly all the time. It may not take over the track of someone who has left.
-    weak = np.array([detection.weak for detection in detections])
-    costs = np.minimum(by_distance, by_overlap) * np.where(weak, 2, 1)
-    # Of two tracks on one object, the one seen last goes on and the other dies.
-    return np.where(costs < 1, 0.7 * costs + 0.29 * np.minimum(unseen_s / LOST_AFTER_S, 1), 1.0)
+def _candidates(
+    track: Track,
+    detections: Sequence[Detection],
+    places: Sequence[tuple[float, float, float]],  # each detection's centre and size
+    family: Family,
+    now_s: float,
+) -> Iterator[tuple[int, float]]:
+    """The places of the detections that may be the track's object, each with its cost."""
+    unseen_s = now_s - track.seen_s
+    elapsed_s = min(unseen_s, MAX_EXTRAPOLATION_S)
+    old = moved(track.last.box, *(speed * elapsed_s for speed in track.velocity))
+    (old_x, old_y), old_size = centre(old), math.sqrt(area(old) + 1e-6)
+    stride = 0.4 + family.speed * elapsed_s
+    furthest = old_size * stride
+    for column, (new, (x, y, size)) in enumerate(zip(detections, places, strict=True)):
+        beside = new.box[0] >= old[2] or new.box[2] <= old[0]
+        if beside and abs(x - old_x) >= furthest:  # in a crowd, nearly every pair
+            continue
+        apart, growth = math.hypot(x - old_x, y - old_y), 2 * abs(math.log(size / old_size))
+        by_distance = apart / (min(old_size, size) * stride) + 0.3 * growth
+        # A flame's box leaps from one tongue to the whole fire, so one inside the other will do.
+        if family.rigid:
+            overlap = iou(old, new.box)
+        else:
+            overlap = max(share_within(old, new.box), share_within(new.box, old))
+        # Clutter scores weakly all the time, and may not take the track of someone who has left.
+        cost = min(by_distance, (1 - overlap) / 0.8) * (2 if new.weak else 1)
+        if cost < 1:
+            # Of two tracks on one object, the one seen last goes on and the other dies.
+            yield column, 0.7 * cost + 0.29 * min(unseen_s / LOST_AFTER_S, 1)

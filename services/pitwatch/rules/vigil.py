@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from pitwatch.bus.wire import detections_from_wire
 from pitwatch.rulebook.boxes import share_within, sides
@@ -61,7 +61,7 @@ class Vigil:
             self._desk.book.revise(alarm, unverified=True)
 
     def scene_for(self, scene: Scene) -> Scene:
-        return replace(scene, notes=self._notes, alarmed=self.alarm is not None)
+        return scene._replace(notes=self._notes, alarmed=self.alarm is not None)
 
     def judge(self, scene: Scene, moment: Moment, blind: bool, faults: Faults = ()) -> None:
         """The camera may have a fault that hides the cause (`blind`), or one that fakes it."""

@@ -1,7 +1,6 @@
 """One camera's frames, turned into scenes for its rules."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from pitwatch.bus.messages import Detected
 from pitwatch.detections import Box
@@ -176,7 +175,7 @@ class CameraWatch:
         # Not finding something in a picture that shows nothing, or that may show another place,
         # is no evidence that it has gone.
         step_s = 0.0 if quality.obscurity or turning else _step_s(before_s, scene.now_s)
-        scene = replace(scene, step_s=step_s)
+        scene = scene._replace(step_s=step_s)
         blind = any(vigil.alarm and not vigil.rule.shadow for vigil in self._health)
         for vigil in self._objects:
             if not isinstance(vigil.rule, LineCount):
