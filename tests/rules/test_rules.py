@@ -96,6 +96,15 @@ def test_no_helmet_needs_a_bare_head_on_a_person(found, count):
     assert len(Script().play(3.4, found).alarms()) == count
 
 
+@pytest.mark.parametrize(("helmeted_s", "earliest_s", "latest_s"), [(0, 0, 1.5), (5, 34, 36)])
+def test_a_doubtful_bare_head_alarms_at_once_unless_it_has_just_worn_a_helmet(
+    helmeted_s, earliest_s, latest_s
+):
+    doubtful = [BARE[0], BARE[1]._replace(score=0.65)]
+    [alarm] = Script().play(helmeted_s, HELMETED).play(40, doubtful).alarms()
+    assert earliest_s <= alarm.raised_s <= latest_s
+
+
 def test_taking_a_helmet_off_alarms_and_putting_it_on_ends_the_alarm():
     [alarm] = Script().play(10, HELMETED).play(4, BARE).play(6, HELMETED).alarms()
     assert alarm.raised_s <= 12

@@ -1,6 +1,9 @@
 """A person without a helmet."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import dataclass
+from statistics import median
 
 from pitwatch.detections import Label
 from pitwatch.rulebook.rule import Finding, GivenPriority, Priority, Rule, Smallest, present
@@ -9,7 +12,14 @@ from pitwatch.rulebook.tracks import Track
 from pitwatch.rulebook.wearing import HEAD_AT, wearer
 
 MEMORY_S = 3.0
+SURE_SCORE = 0.8
+TRUSTED_FOR_S = 30.0
 SMALLEST_HEAD = Smallest("a head", 0.25, 12)
+
+
+@dataclass
+class _Helmeted:
+    at_s: float = -math.inf
 
 
 class NoHelmet(Rule):
@@ -22,6 +32,9 @@ class NoHelmet(Rule):
     priority: GivenPriority = Priority.MEDIUM
 
     def findings(self, scene: Scene) -> Iterator[Finding]:
+        for helmet in scene.tracks(Label.HELMET):
+            if helmet.confirmed_since(lambda seen: seen.label == Label.HELMET, 0) is not None:
+                helmet.notes.recall(_Helmeted).at_s = scene.now_s
         for head in scene.tracks(Label.HEAD):
             since_s = head.confirmed_since(
                 lambda seen: (
@@ -30,8 +43,7 @@ class NoHelmet(Rule):
                 ),
                 self.span_s(scene),
             )
-            # A helmet looks like hair for a moment when its wearer stoops or turns.
-            if since_s is None or not _mostly(Label.HEAD, head):
+            if since_s is None or not self._believed(head, scene):
                 continue
             person = _wearer(head, scene)
             if person and self.watches(person.last.box, Anchor.FEET, scene):
@@ -45,6 +57,14 @@ class NoHelmet(Rule):
         )
         inside = self.watches(subject.last.box, Anchor.FEET, scene)
         return present(subject, scene) and inside and not helmeted
+
+    def _believed(self, head: Track, scene: Scene) -> bool:
+        """A helmet looks like hair when its wearer stoops or turns, and in dust or poor light."""
+        if scene.now_s - head.notes.recall(_Helmeted).at_s < TRUSTED_FOR_S:
+            recent = head.recent(self.span_s(scene))
+            if median(seen.score * (seen.label == Label.HEAD) for seen in recent) < SURE_SCORE:
+                return False
+        return _mostly(Label.HEAD, head)
 
 
 def _mostly(label: str, headgear: Track) -> bool:
