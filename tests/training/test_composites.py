@@ -105,3 +105,39 @@ def test_the_simulator_teaches_only_the_labels_named():
     drawn = [frames(np.random.default_rng(seed)).example for seed in range(20)]
     assert {LABELS[index] for one in drawn for index in one.labels} == {"coal_lump"}
     assert {LABELS[index] for index in np.flatnonzero(drawn[0].complete)} == {"coal_lump", "fire"}
+
+
+def test_a_plumes_box_holds_its_smoke_and_a_bank_of_dust_gets_none(stock):
+    plumes = [one for one in composed("plumes", stock) if len(one.boxes(Label.SMOKE))]
+    assert len(plumes) >= 10
+    for collage in plumes:
+        [box] = collage.boxes(Label.SMOKE)
+        assert inside(collage, box).mean() > np.median(collage.pixels) + 10
+    for collage in composed("dust", stock):
+        assert np.ptp(collage.pixels) > 10
+        assert not len(collage.example.boxes)
+
+
+def test_what_a_plume_hides_is_not_taught(stock):
+    middle = (0.45, 0.4, 0.55, 0.6)
+    collages = list(composed("plumes", stock, Label.HELMET, middle, tries=30))
+    hidden = [one for one in collages if not len(one.boxes(Label.HELMET))]
+    assert 0 < len(hidden) < len(collages)
+    for collage in hidden:
+        x0, y0, x1, y1 = collage.example.boxes[-1]
+        assert x0 < 0.5 < x1
+        assert y0 < 0.5 < y1
+
+
+@pytest.mark.parametrize("shell", [(20, 20, 230), (20, 210, 240), (220, 90, 10)])
+def test_a_helmet_is_darkened_and_the_face_under_it_is_not(stock, shell):
+    picture = np.full((100, 100, 3), 200, np.uint8)
+    cv2.circle(picture, (50, 58), 22, (150, 170, 205), -1)
+    cv2.ellipse(picture, (50, 48), (28, 28), 0, 180, 360, shell, -1)
+    worn, darkened = example(Path(), Label.HELMET, (0.2, 0.2, 0.8, 0.8)), 0
+    for seed in range(10):
+        collage = Collage(picture.copy(), worn, LABELS)
+        COMPOSITES["dark_helmets"](stock)(collage, np.random.default_rng(seed))
+        darkened += np.median(collage.pixels[25:45, 35:65].max(2)) < 140
+        assert (collage.pixels[52:] >= picture[52:]).all()
+    assert darkened >= 6

@@ -14,7 +14,10 @@ CompositeName = Literal[
     "any_way_up",
     "tilted",
     "self_rescuers",
+    "dark_helmets",
     "flames",
+    "plumes",
+    "dust",
     "disguised",
     "lit_at_night",
     "large_rocks",
@@ -22,7 +25,10 @@ CompositeName = Literal[
 ]
 COMPOSITE_LABELS = {  # that each needs a head for, or in `untaught`
     "self_rescuers": ("person", "self_rescuer"),
+    "dark_helmets": ("helmet",),
     "flames": ("fire",),
+    "plumes": ("smoke",),
+    "dust": ("smoke",),
     "disguised": ("fire",),
     "large_rocks": ("coal_lump", "foreign_object"),
     "belt_in_perspective": ("coal_lump", "foreign_object"),
@@ -108,6 +114,9 @@ class Schedule(Settings):
     )
     frozen: bool = Field(
         default=True, description="A MobileNetV4's layers that a CPU is slowest to train stay fixed"
+    )
+    steady_norms: bool = Field(
+        default=False, description="Batch norms keep their statistics: for small batches"
     )
     only: tuple[str, ...] = Field(default=(), description="Heads; all else stays as it starts")
     weight_decay: float = Field(default=0.03, ge=0)

@@ -71,10 +71,13 @@ def _scenario(seed: int) -> Scenario:
 
 def _worker(rng: Generator) -> Worker:
     """Walks for half of the scene, and then stands, crouches or lies."""
-    smoking = rng.random() < 0.3
-    start, stop = rng.uniform((2, -0.4), (3.5 if smoking else 9, 0.4), (2, 2)).tolist()
-    posture = POSTURES[rng.integers(len(POSTURES))]
-    last = Waypoint(SCENE_S, stop[0], stop[1], rng.uniform(0, 360), posture)
+    smoking = rng.random() < 0.35
+    # A cigarette shows only from near, and in front. Some who are as near have none.
+    near = smoking or rng.random() < 0.2
+    start, stop = rng.uniform((1.7, -0.4), (3 if near else 9, 0.4), (2, 2)).tolist()
+    posture = Posture.UPRIGHT if near else POSTURES[rng.integers(len(POSTURES))]
+    facing_deg = rng.uniform(110, 250) if near else rng.uniform(0, 360)
+    last = Waypoint(SCENE_S, stop[0], stop[1], facing_deg, posture)
     return Worker(
         route=(Waypoint(0, *start), Waypoint(SCENE_S / 2, *stop), last),
         clothes=Clothes.ORANGE if rng.random() < 0.6 else Clothes.DARK,

@@ -121,6 +121,9 @@ class Trainer:
             self.network.requires_grad_(False).eval()
             for name in recipe.schedule.only:
                 self.network.get_submodule(f"heads.{name}").requires_grad_().train()
+        for layer in self.network.modules() if recipe.schedule.steady_norms else ():
+            if isinstance(layer, nn.BatchNorm2d):
+                layer.eval()
         self._learned.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.average = copy.deepcopy(self.network).eval()
         self._kernels = {

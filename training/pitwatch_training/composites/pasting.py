@@ -68,6 +68,13 @@ class Collage:
             sure=np.append(example.sure, sure),
         )
 
+    def doubt_boxes_under(self, veil_px: Sequence[float], but: str) -> None:
+        example, veil = self.example, np.asarray(veil_px) / self.extent
+        middles = (example.boxes[:, :2] + example.boxes[:, 2:]) / 2
+        veiled = ((middles > veil[:2]) & (middles < veil[2:])).all(1)
+        kept = ~veiled | (example.labels == self.labels.index(but))
+        self.example = replace(example, sure=example.sure & kept)
+
     def overlap(self, layer: Floats, left: int, top: int) -> tuple[Picture, Floats]:
         """The pixels that a layer covers, and the part of it that covers them."""
         under = self.pixels[

@@ -19,7 +19,8 @@ sets:
     sources:
       - labels: {helmet: helmet, head: head}
       - {folder: person-model-labelled, classes: [person], labels: {person: person}}
-    composites: &worn {self_rescuers: 0.5, tilted: 0.1, flames: 0.1}
+    composites: &worn
+      {dark_helmets: 0.25, self_rescuers: 0.5, tilted: 0.15, flames: 0.1, dust: 0.05, plumes: 0.03}
   - folder: construction-ppe
     share: 8
     absent: *only-people
@@ -28,7 +29,7 @@ sets:
       - labels: {person: person, helmet: helmet, head: head}
         incomplete: [head]
         stretch_down: {helmet: 1.55, head: 1.55}
-    composites: {self_rescuers: 0.8, flames: 0.1, disguised: 0.15}
+    composites: {dark_helmets: 0.25, self_rescuers: 0.8, flames: 0.1, plumes: 0.04, disguised: 0.15}
   - folder: person-helmet-head
     share: 3
     absent: *only-people
@@ -91,11 +92,11 @@ sets:
     absent: [person, helmet, head, fire, smoke, fallen, self_rescuer, cigarette]
     sources:
       - labels: {rebar: foreign_object, wood: foreign_object, other: foreign_object}
-    composites: {large_rocks: 0.5, any_way_up: 0.7, flames: 0.06}
+    composites: {large_rocks: 0.5, any_way_up: 0.7, flames: 0.06, dust: 0.12, plumes: 0.04}
   # Only as the clutter around a belt.
   - folder: hardhat-workers
     share: 4
-    composites: {belt_in_perspective: 1, flames: 0.06}
+    composites: {belt_in_perspective: 1, flames: 0.06, dust: 0.15}
   - &night
     folder: construction-ppe
     share: 5
@@ -106,8 +107,9 @@ sets:
 simulated:
   labels:
     [person, helmet, head, self_rescuer, coal_lump, foreign_object, fire, smoke, fallen, cigarette]
-  share: 6
-  composites: {flames: 0.15}
+  scenes: 100
+  share: 12
+  composites: {flames: 0.1, plumes: 0.08}
 
 scores:
   hardhat-workers: {folder: hardhat-workers, labels: {helmet: helmet, head: head}}
@@ -160,3 +162,12 @@ variants:
   # Last, with --start-from: the fire head alone, on the labels and with no teacher.
   burning:
     schedule: {minutes: null, steps: 1000, batch: 8, learning_rate: 0.001, only: [burning]}
+  polish:
+    schedule:
+      minutes: 45
+      batch: 8
+      learning_rate: 0.0003
+      backbone_rate_factor: 0.15
+      backbone_pull: 0.001
+      frozen: true
+      steady_norms: true
