@@ -18,13 +18,20 @@ import psutil
 
 import peer
 from pitwatch.loadtest.cameras import CameraBank
-from pitwatch.loadtest.steps import MAX_DELAY_S, SHORTEST_S, Timing, run_step
+from pitwatch.loadtest.steps import MAX_DELAY_S, SHORTEST_S, Step, Timing, run_step
 from pitwatch.loadtest.targets import Embedded
 from pitwatch.loadtest.workloads import WORKLOADS
 
 CACHE = platformdirs.user_cache_path("pitwatch")
-# As many as the peer can keep up with on one core.
-CAMERAS = {"busy": 6, "mix": 8, "mix-1080p": 4, "mix-1080p-h265": 4, "busy-1080p": 3}
+# For pitwatch, and for the others: about as many as each keeps up with on one core.
+CAMERAS = {
+    "busy": (16, 9),
+    "mix": (32, 16),
+    "mix-1080p": (8, 5),
+    "mix-1080p-h265": (8, 4),
+    "busy-1080p": (4, 4),
+}
+GROWING = 1, 2, 4, 8, 12  # busy cameras, on the way to the count above
 FRAMES_TO_CONFIRM = 5
 
 
@@ -34,10 +41,22 @@ class Result(NamedTuple):
     memory_mb: float
 
 
-def ours(bank: CameraBank, count: int, pinned: list[str], timing: Timing) -> Result:
-    step = run_step(bank, Embedded(launcher=pinned), count, 1, timing)
+def result_of(step: Step) -> Result:
     found = f"{step.events - step.missed}/{step.events} {step.failure or ''}"
-    return Result(sum(step.cores.values()) / count, found, sum(step.memory_mb.values()))
+    return Result(sum(step.cores.values()) / step.cameras, found, sum(step.memory_mb.values()))
+
+
+def describe(step: Step) -> str:
+    by_stage = ", ".join(f"{k} {v * 1000 / step.cameras:.1f}" for k, v in step.cores.items())
+    delays = f"frame {step.frame_p99_s or 0:.3f} s, alarm {step.event_p99_s or 0:.2f} s"
+    return f"{'':<16}ms/s: {by_stage}; p99: {delays}; other alarms: {step.other_alarms}"
+
+
+def show(workload: str, kind: str, count: int, result: Result, ours: Result) -> None:
+    cores, found, memory_mb = result
+    gain = cores / ours.cores_a_camera
+    figures = f"{count:8}{cores * 1000:7.1f}{1 / cores:8.1f}{gain:6.2f}x{memory_mb:6.0f}"
+    print(f"{workload:<16}{kind:<10}{figures}  {found}", flush=True)
 
 
 def theirs(kind: str, bank: CameraBank, count: int, pinned: list[str], timing: Timing) -> Result:
@@ -77,22 +96,23 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=30)
     options = parser.parse_args()
     timing = Timing(measure_s=options.seconds)
-    first, *others = sorted(os.sched_getaffinity(0))
+    first, *spare = sorted(os.sched_getaffinity(0))
     pinned = ["taskset", "--cpu-list", str(first)]
     peer.prepare(CACHE)
-    os.sched_setaffinity(0, others or [first])  # the generator keeps off the contender's core
-    print(f"{'workload':<16}{'pipeline':<10}{'ms/s':>7}{'a core':>8}{'ours':>7}{'MB':>6}  fires")
+    os.sched_setaffinity(0, spare or [first])  # the generator keeps off the contender's core
+    heads = f"{'cameras':>8}{'ms/s':>7}{'a core':>8}{'ours':>7}{'MB':>6}"
+    print(f"{'workload':<16}{'pipeline':<10}{heads}  fires")
     for name in options.workloads:
+        most, count = CAMERAS[name]
         with CameraBank(WORKLOADS[name], CACHE) as bank:
-            results = {"pitwatch": ours(bank, CAMERAS[name], pinned, timing)}
-            for kind in ("peer", "floor"):
-                results[kind] = theirs(kind, bank, CAMERAS[name], pinned, timing)
-            if name == "busy":
-                results["common"] = theirs("common", bank, 1, pinned, timing)
-        for kind, (cores, found, memory_mb) in results.items():
-            gain = cores / results["pitwatch"].cores_a_camera
-            figures = f"{cores * 1000:7.1f}{1 / cores:8.1f}{gain:6.2f}x{memory_mb:6.0f}"
-            print(f"{name:<16}{kind:<10}{figures}  {found}", flush=True)
+            for cameras in (*GROWING, most) if name == "busy" else (most,):
+                step = run_step(bank, Embedded(launcher=pinned), cameras, 1, timing)
+                ours = result_of(step)
+                show(name, "pitwatch", cameras, ours, ours)
+                print(describe(step))
+            others = {"peer": count, "floor": count} | ({"common": 1} if name == "busy" else {})
+            for kind, cameras in others.items():
+                show(name, kind, cameras, theirs(kind, bank, cameras, pinned, timing), ours)
 
 
 if __name__ == "__main__":

@@ -52,6 +52,12 @@ def test_whatever_moves_stands_or_appears_is_found_in_every_frame(seed):
     assert {shape for *_, shape in seen[40:lit_at]} > {(384, 640)}
 
 
+def test_what_stirs_at_both_sides_is_analysed_in_a_band():
+    seen = watch(lambda i: [((5 + i % 2 * 5, 300), GREEN), ((600 + i % 2 * 5, 300), RED)])
+    assert [found for _, found, _ in seen] == [drawn for drawn, _, _ in seen]
+    assert {shape for *_, shape in seen} == {(384, 640), (256, 640)}
+
+
 def test_live_no_frame_waits_for_a_window_to_be_compiled():
     compiled, shapes = threading.Event(), []
 
