@@ -1,4 +1,6 @@
 import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ from pitwatch.errors import BadInput
 from pitwatch.loadtest.mine import DEMO, Mine
 from pitwatch.models.detector import Detector, embedded_detector
 from pitwatch.models.repository import open_repository, shipped_folder
+from pitwatch.models.running import PictureModel, usable_cores
 from pitwatch.pictures import Photo, Size, read_photo
 from support.videos import texture
 
@@ -133,3 +136,26 @@ def test_the_shipped_files_are_small_and_name_no_machine():
     files = [path for path in shipped_folder().rglob("*") if path.is_file()]
     assert max(path.stat().st_size for path in files) < 10_000_000
     assert not [path for path in files if b"site-packages" in path.read_bytes()]
+
+
+def test_a_batch_is_answered_while_another_shape_is_being_compiled(detector, monkeypatch):
+    compiling, release, compile_ = threading.Event(), threading.Event(), PictureModel._compile
+
+    def slowly(*arguments):
+        compiling.set()
+        release.wait(60)
+        return compile_(*arguments)
+
+    def batch(height, width):
+        photo = Photo(np.zeros((height, width, 3), np.uint8), Size(width, height))
+        return detector.detect([photo] * max(2, usable_cores()))
+
+    batch(360, 640)
+    monkeypatch.setattr(PictureModel, "_compile", slowly)
+    with ThreadPoolExecutor() as pool:
+        try:
+            pool.submit(batch, 130, 930)
+            assert compiling.wait(30)
+            assert pool.submit(batch, 360, 640).result(30)
+        finally:
+            release.set()

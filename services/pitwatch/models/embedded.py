@@ -1,7 +1,7 @@
 """Run the repository's models in this process, with OpenVINO."""
 
 import functools
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -29,25 +29,31 @@ class OpenVinoRunner:
             for model in repository.detectors
             if model.standalone
         }
-        self._pool = ThreadPoolExecutor(usable_cores(), "inference")
+        self._cores = usable_cores()
+        self._pool = ThreadPoolExecutor(self._cores, "inference")
 
     def __call__(
         self, pictures: NDArray[np.uint8], wanted: Collection[str], curves: Sequence[bytes]
     ) -> Mapping[str, NDArray[np.float32]]:
         found = {
-            name: self._run(model, pictures)[0]
+            name: self._run(model, list(pictures))[0]
             for name, model in self._standalone.items()
             if name in wanted
         }
         if places := tuple(place for place, name in enumerate(self._heads) if name in wanted):
             enhanced = list(map(toned, pictures, curves))
-            outputs = self._run(functools.partial(self._joined, outputs=places), enhanced)
+            outputs = self._run(self._joined, enhanced, places)
             found.update(zip((self._heads[place] for place in places), outputs, strict=True))
         return found
 
-    def _run(self, model: Callable[[Picture], Outputs], pictures: Collection[Picture]) -> Outputs:
+    def _run(
+        self, model: PictureModel, pictures: list[Picture], outputs: tuple[int, ...] | None = None
+    ) -> Outputs:
+        # In the caller's thread: in the pool's, compiling would hold up every other caller.
+        model.compiled_for(pictures[0], outputs)
         # On a CPU a batch gains nothing, so its pictures are spread over the cores.
-        rows = self._pool.map(model, pictures) if len(pictures) > 1 else [model(*pictures)]
+        spread = self._pool.map if min(len(pictures), self._cores) > 1 else map
+        rows = spread(functools.partial(model, outputs=outputs), pictures)
         return tuple(map(np.concatenate, zip(*rows, strict=True)))
 
 

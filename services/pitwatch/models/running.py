@@ -49,10 +49,7 @@ class PictureModel:
 
     def __call__(self, picture: Picture, outputs: tuple[int, ...] | None = None) -> Outputs:
         """Given the places of some outputs, it spends nothing on the others."""
-        key = picture.shape[0], picture.shape[1], outputs
-        # Compiling takes most of a second, for which pictures of other shapes must not wait.
-        compiled, idle = self._compiled.get(key) or self._add(*key)
-        self._used_at[key] = time.monotonic()
+        compiled, idle = self.compiled_for(picture, outputs)
         try:
             request = idle.pop()
         except IndexError:
@@ -60,6 +57,15 @@ class PictureModel:
         given: Outputs = request.infer(picture[None], share_inputs=True).to_tuple()
         idle.append(request)
         return given
+
+    def compiled_for(
+        self, picture: Picture, outputs: tuple[int, ...] | None
+    ) -> tuple[Any, list[Any]]:
+        key = picture.shape[0], picture.shape[1], outputs
+        # Compiling takes most of a second, for which pictures of other shapes must not wait.
+        entry = self._compiled.get(key) or self._add(*key)
+        self._used_at[key] = time.monotonic()
+        return entry
 
     def _add(
         self, height: int, width: int, outputs: tuple[int, ...] | None
