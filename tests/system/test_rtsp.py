@@ -3,12 +3,15 @@
 import hashlib
 import io
 import json
+import re
 import time
 from contextlib import ExitStack
 
 import av
 import pytest
 
+from pitwatch.decoder.connection import READ_TIMEOUT_S, Connection, SourceError
+from pitwatch.site.model import Camera
 from support.running import json_lines, pitwatch, running, wait_for
 from support.servers import PASSWORD, Publisher, free_port, mediamtx
 from support.videos import lively, read_video, write_video
@@ -83,11 +86,29 @@ def test_of_eight_streams_any_can_die_stall_and_return_while_the_rest_keep_their
                 live.by_camera("pitwatch_frames_judged_total"),
                 time.monotonic() - started,
             )
-            assert min(now[name] - frames[name] for name in others) / elapsed_s > 4.7
+            rates = {name: (now[name] - frames[name]) / elapsed_s for name in others}
+            dropped = re.findall(r"\w+_dropped_total.* [1-9].*", live.http.get("/metrics").text)
+            assert min(rates.values()) > 4.7, (rates, dropped, live.log.read_text())
         own = [alarm for alarm in live.alarms() if not alarm["flood_camera_ids"]]
         assert sorted((a["rule"], a["camera_id"]) for a in own) == [
             ("camera_offline", name) for name in publishers
         ]
+
+
+def test_a_stall_is_noticed_after_one_time_out(tmp_path):
+    calm, port = write_video(tmp_path / "a.mp4", lively(100)), free_port()
+    with mediamtx(tmp_path, port), Publisher(calm, port, "a") as publisher:
+        heard_s = []
+
+        def listen():
+            with Connection(Camera(id="a", source=publisher.url).source) as connection:
+                for arrival in connection.arrivals():
+                    heard_s.append(arrival.unix_s)
+                    publisher.state = "stalled" if len(heard_s) >= 10 else "playing"
+
+        with pytest.raises(SourceError, match="stalled"):
+            listen()
+    assert heard_s[-1] - heard_s[9] < READ_TIMEOUT_S / 2
 
 
 def test_cameras_return_when_the_server_does(tmp_path):
