@@ -1,7 +1,9 @@
 """Read a YAML file into a pydantic model, naming the line of everything that is wrong."""
 
 import difflib
+import gc
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -91,6 +93,17 @@ def load_yaml(path: Path, model: type[ModelT], context: object = None) -> ModelT
     return parse_yaml(read_limited(path), path, model, context)
 
 
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A large document's nodes set off full collections, which triple the time to read it."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@collector_paused()
 def parse_yaml(data: bytes, path: Path, model: type[ModelT], context: object = None) -> ModelT:
     """The path only names the text in messages."""
     document = _Document(path)

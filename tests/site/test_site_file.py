@@ -1,4 +1,5 @@
 import contextlib
+import gc
 from urllib.parse import quote, unquote, urlsplit
 
 import pytest
@@ -254,3 +255,9 @@ def test_an_area_that_is_spelled_two_ways_is_refused(load, other):
     cameras = [{"id": area, "source": "a.mp4", "area": area} for area in ("east 1", other)]
     with pytest.raises(BadInput, match=r"cameras\[1\].area: another camera spells it 'east 1'"):
         load(yaml.safe_dump({"cameras": cameras}))
+
+
+def test_garbage_is_collected_again_after_a_site_is_refused(load):
+    with pytest.raises(BadInput):
+        load("cameras: [")
+    assert gc.isenabled()

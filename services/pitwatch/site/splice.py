@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from pitwatch.errors import BadInput
+from pitwatch.yamlfile import collector_paused
 
 Edit = tuple[int, int, str]  # from, to, and what goes there
 
@@ -43,6 +44,7 @@ class _Entry(NamedTuple):
 class YamlText:
     """Of a text that `parse_yaml` has accepted, and so is within its limits."""
 
+    @collector_paused()
     def __init__(self, data: bytes) -> None:
         marks = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16"}
         marks[codecs.BOM_UTF16_BE] = "utf-16"
