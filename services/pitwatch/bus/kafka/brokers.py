@@ -19,6 +19,8 @@ MAX_MESSAGE_BYTES = 16 * 2**20  # an alarm with two noisy 4K pictures
 REQUEST_MS = 3000
 # Shorter than a group's session, so that a replica has stopped sending before another takes over.
 DELIVERY_MS = 4000
+LINGER_MS = 4
+BATCH_BYTES = 2**19
 
 _SOCKET = [
     (socket.IPPROTO_TCP, socket.TCP_NODELAY, 1),
@@ -89,6 +91,9 @@ class Brokers:
             acks="all",
             enable_idempotence=False,
             retries=0,
+            # Long and large enough for a bunch of frames to leave in one request.
+            linger_ms=LINGER_MS,
+            batch_size=BATCH_BYTES,
             delivery_timeout_ms=DELIVERY_MS,
             max_block_ms=1000,
             max_request_size=MAX_MESSAGE_BYTES,

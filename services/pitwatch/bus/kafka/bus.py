@@ -26,6 +26,9 @@ RETRY_S = 0.5
 MOST_REPLAYED = 2000
 PULSE = "pulse"  # a header whose value names the replica. The key is its service.
 SERVICES = ("decoder", "preprocess", "inference", "rules", "gateway")
+# Every replica hears every status message, and a fetch costs the same for one as for many. Those
+# that heed a wanted rate must have it by the next frame. The gateway's alarms never wait.
+BETWEEN_FETCHES_S = {"decoder": 0.1, "preprocess": 0.1, "inference": 0.4, "rules": 0.2}
 FRAME_TOO_LARGE = "Its frames are larger than Kafka accepts: lower analysis_width"
 
 log = logging.getLogger(__name__)
@@ -162,6 +165,7 @@ class KafkaBus:
             for message in self._intake.read(consumer, batches, layout):
                 self.local.deliver(message)
             self._offsets |= offsets
+            self._stopping.wait(BETWEEN_FETCHES_S.get(self._service, 0))
 
     def _is_pulse(self, record: Any) -> bool:
         replica = dict(record.headers).get(PULSE)

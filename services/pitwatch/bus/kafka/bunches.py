@@ -1,0 +1,47 @@
+"""Send frames in bunches: a request costs Kafka and its clients more than the frame in it does."""
+
+import threading
+from collections.abc import Sequence
+
+from pitwatch.bus.messages import Frame, Message
+from pitwatch.bus.stage import Publish, Stage
+
+BUNCH_EVERY_S = 0.1
+
+
+class Bunch:
+    """Holds a decoder's frames until `send`, which is to be called again when it says."""
+
+    def __init__(self, publish: Publish) -> None:
+        self._publish = publish
+        self._frames: dict[str, Frame] = {}  # by camera
+        self._lock = threading.RLock()
+
+    def publish(self, message: Message) -> None:
+        if not isinstance(message, Frame):
+            self._publish(message)
+            return
+        _ = message.picture.jpeg  # on the camera's own thread, and so on any core
+        with self._lock:
+            # A camera that is catching up must not arrive all at once: readers keep its newest few.
+            if message.info.camera_id in self._frames:
+                self.send()
+            self._frames[message.info.camera_id] = message
+
+    def send(self) -> float:
+        with self._lock:
+            frames, self._frames = self._frames, {}
+            for frame in frames.values():
+                self._publish(frame)
+        return BUNCH_EVERY_S
+
+
+class AllAtOnce:
+    """A stage whose results wait for the last of their batch, so that a bunch stays one."""
+
+    def __init__(self, stage: Stage) -> None:
+        self.reads = stage.reads
+        self._stage = stage
+
+    def handle(self, messages: Sequence[Message]) -> list[Message]:
+        return list(self._stage.handle(messages))

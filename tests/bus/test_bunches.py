@@ -1,0 +1,22 @@
+from pitwatch.bus.kafka.bunches import Bunch
+from pitwatch.bus.messages import Frame
+from pitwatch.v1.control_pb2 import CameraProblem
+from support.scripts import detected
+
+
+def frame(camera, stream_s):
+    one = detected(stream_s, camera=camera)
+    return Frame(one.info, one.picture)
+
+
+def test_only_frames_wait_and_a_bunch_has_one_of_each_camera():
+    sent, problem = [], CameraProblem(camera_id="c")
+    bunch, frames = Bunch(sent.append), [frame("a", 1), frame("b", 1), frame("a", 2)]
+    for message in (*frames[:2], problem):
+        bunch.publish(message)
+    assert sent == [problem]
+    bunch.publish(frames[2])
+    assert sent == [problem, *frames[:2]]
+    for _ in range(2):
+        bunch.send()
+    assert sent == [problem, *frames]
