@@ -25,7 +25,7 @@ class Stack:
 
     def __init__(self, folder, broker, triton, database, s3, linked=False, **settings):
         self.folder, self.site = folder, folder / "site.yaml"
-        self.broker, self.triton, self.database = broker, triton, database
+        self.broker, self.triton, self.database, self.s3 = broker, triton, database, s3
         self.links = [broker.link, triton.link, Link(database.port)]
         kafka, models, store = self.links if linked else (broker, triton, database)
         self.token = secrets.token_urlsafe(24)

@@ -10,7 +10,7 @@ from pitwatch.loadtest.cameras import Camera, CameraBank
 from pitwatch.loadtest.footage import SPELL_S
 from pitwatch.loadtest.listeners import Heard, listening
 from pitwatch.loadtest.meters import Reading, read_meters
-from pitwatch.loadtest.targets import Target
+from pitwatch.loadtest.targets import Deployment, Target
 
 MAX_DELAY_S = 2.0
 MAX_DROPPED = 0.01  # of frames: alarms can still come from a system that is going blind
@@ -54,17 +54,22 @@ class Step:
 
 
 def run_step(
-    bank: CameraBank, target: Target, count: int, subscribers: int, timing: Timing
+    bank: CameraBank,
+    target: Target,
+    count: int,
+    subscribers: int,
+    timing: Timing,
+    read: Callable[[Deployment], Reading] = read_meters,
 ) -> Step:
     cameras = bank.switch_on(count)
     timed = [c.id for n, c in enumerate(cameras) if bank.workload.is_busy(n)][:TIMED_CAMERAS]
     with target.watching(cameras) as deployment, listening(deployment, subscribers, timed) as heard:
         time.sleep(timing.warm_up_s)
-        before = read_meters(deployment)
+        before = read(deployment)
         heard.frame_delays_s.clear()
         burning = bank.light_fires(within_s=timing.measure_s - SHORTEST_S)
         time.sleep(timing.measure_s)
-        return summarise(count, burning, heard, before, read_meters(deployment), bank.worst_lag_s)
+        return summarise(count, burning, heard, before, read(deployment), bank.worst_lag_s)
 
 
 def summarise(
