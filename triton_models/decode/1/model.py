@@ -12,6 +12,7 @@ import triton_python_backend_utils as triton
 from PIL import Image
 
 MAX_PIXELS = 40_000_000
+LARGE_BLOCK_BYTES = 30 * 2**20
 
 
 class TritonPythonModel:
@@ -21,6 +22,9 @@ class TritonPythonModel:
         self._plain_too = "pictures" in {output["name"] for output in config["output"]}
         self._step = int(parameters["pad_to_px"]["string_value"])
         self._least = int(parameters["min_side_px"]["string_value"])
+        # Once it has freed a block this large, glibc keeps smaller ones. Faulting in new pages for
+        # each picture took as long as decoding it.
+        np.empty(LARGE_BLOCK_BYTES, np.uint8)
 
     def execute(self, requests: list[Any]) -> list[Any]:
         return [self._answer(request) for request in requests]
