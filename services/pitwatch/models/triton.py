@@ -2,8 +2,9 @@
 
 import logging
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import cv2
 import numpy as np
@@ -13,11 +14,17 @@ from numpy.typing import NDArray
 from pitwatch.errors import BadInput
 from pitwatch.metrics import TRITON_FAILURES
 from pitwatch.models.detector import Answer
-from pitwatch.models.enhancer import CURVE_LEVELS
+from pitwatch.models.enhancer import CURVE_LEVELS, THUMBNAIL
 from pitwatch.models.repository import Repository
-from pitwatch.models.triton_configs import IMAGE_CURVE, IMAGE_FILE, IMAGE_SIZE
-from pitwatch.models.triton_folder import ensemble_name
-from pitwatch.pictures import Size
+from pitwatch.models.triton_configs import (
+    IMAGE_CURVE,
+    IMAGE_FILE,
+    IMAGE_SIZE,
+    IMAGE_THUMBNAIL,
+    TONE_CURVE,
+)
+from pitwatch.models.triton_folder import enhancer_name, ensemble_name
+from pitwatch.pictures import Picture, Size
 
 IN_FLIGHT = 16
 ANSWER_WITHIN_S = 5.0  # a frame any older is of no use, and the stage must not hang
@@ -45,6 +52,15 @@ class Triton:
         self.address = address
         self.client = triton.InferenceServerClient(address, channel_args=CHANNEL)
         self.pool = ThreadPoolExecutor(IN_FLIGHT, "triton")
+        self._failing = False
+
+    def note(self, error: Any = None) -> None:
+        """How a request ended. Every failure is counted, and the first of a run is logged."""
+        if error:
+            TRITON_FAILURES.labels(str(error.status()).removeprefix("StatusCode.")).inc()
+            if not self._failing:
+                log.warning("Triton gave no result: %s", error.message())
+        self._failing = bool(error)
 
     def problem(self, repository: Repository) -> str:
         """Empty if this version can be run."""
@@ -63,13 +79,40 @@ class Triton:
         return TritonRunner(self, repository)
 
 
+class TritonEnhancer:
+    """The small model that picks a tone curve, of whichever version is current."""
+
+    def __init__(self, server: Triton, repository: Callable[[], Repository]) -> None:
+        self._server = server
+        self._repository = repository
+
+    def ask(self, picture: Picture, answer: Callable[[bytes | None], None]) -> None:
+        """Without waiting. The answer is None if Triton gave none in time."""
+        repository = self._repository()
+        if repository.enhancer is None:
+            answer(b"")
+            return
+
+        def done(result: Any, error: Any) -> None:
+            self._server.note(error)
+            answer(None if error else result.as_numpy(TONE_CURVE).tobytes())
+
+        thumbnails = cv2.resize(picture, THUMBNAIL, interpolation=cv2.INTER_NEAREST)[None]
+        given = triton.InferInput(IMAGE_THUMBNAIL, list(thumbnails.shape), "UINT8")
+        self._server.client.async_infer(
+            enhancer_name(repository),
+            [given.set_data_from_numpy(thumbnails)],
+            done,
+            client_timeout=ANSWER_WITHIN_S,
+        )
+
+
 class TritonRunner:
     """Each picture is a request of its own, and Triton batches those of all cameras."""
 
     def __init__(self, server: Triton, repository: Repository) -> None:
         self._server = server
         self._ensemble = ensemble_name(repository)
-        self._failing = False
 
     def __call__(
         self, pictures: NDArray[np.uint8], wanted: Collection[str], curves: Sequence[bytes]
@@ -93,12 +136,9 @@ class TritonRunner:
         try:
             answer = self._ask(jpeg, wanted, curve, ANSWER_WITHIN_S)
         except triton.InferenceServerException as error:
-            TRITON_FAILURES.labels(str(error.status()).removeprefix("StatusCode.")).inc()
-            if not self._failing:
-                log.warning("Triton gave no result: %s", error.message())
-            self._failing = True
+            self._server.note(error)
             return None
-        self._failing = False
+        self._server.note()
         return answer
 
     def _ask(self, file: bytes, wanted: Collection[str], curve: bytes, timeout_s: float) -> Answer:

@@ -31,6 +31,8 @@ IMAGE_FILE = "image.file"  # the bytes of a JPEG or PNG; no model's name has a d
 IMAGE_CURVE = "image.curve"  # optional: the enhancer's tone curve
 IMAGE_TONED = "image.toned"  # what the trunk reads; a standalone detector reads the plain picture
 IMAGE_SIZE = "image.size"  # its width and height
+IMAGE_THUMBNAIL = "image.thumbnail"  # what the enhancer reads
+TONE_CURVE = "tone.curve"  # and what it gives
 CONFIG_FILE = "config.pbtxt"
 SCRIPT_FILE = "model.py"
 MAX_BATCH = 16
@@ -112,11 +114,35 @@ def ensemble_config(name: str, steps: Mapping[str, Step]) -> str:
     """Steps by the names under which they are served: decode, the trunk, then the detectors."""
     decode, _, *detectors = steps.values()
     outputs = [decode.outputs[-1], *(step.outputs[0] for step in detectors)]
+    return _ensemble(name, decode.inputs, outputs, steps, {TRUNK: {PICTURES: IMAGE_TONED}})
+
+
+def enhancer_step(repository: Repository, profile: Profile | None) -> Step | None:
+    if path := repository.enhancer:
+        return _model_step(ENHANCER, int(path.parent.name), path, True, profile, 1)
+    return None
+
+
+def enhancer_config(name: str, served: str, step: Step) -> str:
+    """An ensemble of one step, so that preprocess finds it by the same names in any profile."""
+    [given], [curves] = step.inputs, step.outputs
+    inputs, outputs = [given._replace(name=IMAGE_THUMBNAIL)], [curves._replace(name=TONE_CURVE)]
+    renamed = {given.name: IMAGE_THUMBNAIL, curves.name: TONE_CURVE}
+    return _ensemble(name, inputs, outputs, {served: step}, {ENHANCER: renamed})
+
+
+def _ensemble(
+    name: str,
+    inputs: list[Tensor],
+    outputs: list[Tensor],
+    steps: Mapping[str, Step],
+    renamed_by_step: Mapping[str, Mapping[str, str]],
+) -> str:
     # A request is one picture. The steps batch across requests, whose files differ in length.
     lines = [f'name: "{name}"', 'platform: "ensemble"', "max_batch_size: 1"]
-    lines += [*_ports(decode.inputs, outputs, []), "ensemble_scheduling {"]
+    lines += [*_ports(inputs, outputs, []), "ensemble_scheduling {"]
     for served, step in steps.items():
-        renamed = {PICTURES: IMAGE_TONED} if step.name == TRUNK else {}
+        renamed = renamed_by_step.get(step.name, {})
         lines += ["  step {", f'    model_name: "{served}"', f"    model_version: {step.version}"]
         lines += [
             f'    {side}_map {{ key: "{key}" value: "{renamed.get(key, key)}" }}'
@@ -132,8 +158,8 @@ def write_configs(folder: Path) -> None:
     repository = open_repository(folder)
     steps = {step.name: step for step in steps_of(repository, None)}
     described = list(steps.values())
-    if path := repository.enhancer:
-        described.append(_model_step(ENHANCER, repository.trunk_version, path, True, None, 1))
+    if enhancer := enhancer_step(repository, None):
+        described.append(enhancer)
     for step in described:
         write_whole(folder / step.name / CONFIG_FILE, step.config(step.name).encode())
     write_whole(folder / DECODE / "1" / SCRIPT_FILE, steps[DECODE].files[SCRIPT_FILE])

@@ -7,8 +7,21 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from pitwatch.errors import BadInput
-from pitwatch.models.repository import ENSEMBLE, Repository, open_repository, shipped_folder
-from pitwatch.models.triton_configs import CONFIG_FILE, Profile, ensemble_config, steps_of
+from pitwatch.models.repository import (
+    ENHANCER,
+    ENSEMBLE,
+    Repository,
+    open_repository,
+    shipped_folder,
+)
+from pitwatch.models.triton_configs import (
+    CONFIG_FILE,
+    Profile,
+    enhancer_config,
+    enhancer_step,
+    ensemble_config,
+    steps_of,
+)
 from pitwatch.models.versions import read_ledger
 
 KEPT_VERSIONS = 3  # an inference service may still be on one from before, or go back to it
@@ -19,6 +32,10 @@ log = logging.getLogger(__name__)
 
 def ensemble_name(repository: Repository) -> str:
     return f"{ENSEMBLE}-{repository.digest}"
+
+
+def enhancer_name(repository: Repository) -> str:
+    return f"{ENHANCER}-for-{repository.digest}"
 
 
 class TritonFolder:
@@ -54,11 +71,16 @@ class TritonFolder:
     def add(self, repository: Repository) -> None:
         steps = steps_of(repository, self._profile, self._instances)
         served = {f"{step.name}-{step.digest}": step for step in steps}
+        name = ensemble_name(repository)
+        ensembles = {name: ensemble_config(name, served)}
+        if enhancer := enhancer_step(repository, self._profile):
+            name, own = enhancer_name(repository), f"{enhancer.name}-{enhancer.digest}"
+            served[own], ensembles[name] = enhancer, enhancer_config(name, own, enhancer)
         for name, step in served.items():
             self._write(name, step.config(name), step.version, step.files)
-        name = ensemble_name(repository)
-        self._write(name, ensemble_config(name, served), 1, {})
-        self._recent.append({name, *served})
+        for name, config in ensembles.items():
+            self._write(name, config, 1, {})
+        self._recent.append({*ensembles, *served})
         for stale in self._models().difference(*self._recent):
             shutil.rmtree(self._folder / stale)
 

@@ -156,6 +156,7 @@ def test_a_roll_out_and_a_roll_back_under_load_drop_no_camera_for_2_s(drill, tri
             return [frame.model_version for _, frame in seen[-10:]] == [version.name] * 10
 
         wait_for(lambda: served_by(first), PATIENCE_S, 0)
+        assert seen[-1][1].plan.tone_curve
         releases.roll_out(models, second.version, force=True)
         wait_for(lambda: served_by(second), PATIENCE_S, 0)
         assert [found.box for found in seen[-1][1].detections] == [(100, 100, 200, 200)]

@@ -20,6 +20,7 @@ from support.servers import free_port
         ("rules", {"SITE": None}, "--site"),
         ("rules", {"DATABASE": "mysql://me:Pq5-secret@127.0.0.1"}, "postgresql://"),
         ("inference", {"TRITON": "http://127.0.0.1:1"}, "--triton"),
+        ("preprocess", {"TRITON": "http://127.0.0.1:1"}, "--triton"),
         ("decoder", {"EVIDENCE": "s3://bucket"}, "PITWATCH_S3_ACCESS_KEY"),
         ("decoder", {"EVIDENCE": "http://127.0.0.1/bucket"}, "--s3-endpoint"),
         ("gateway", {"ADMIN_TOKEN": "Pq5-secret"}, "PITWATCH_ADMIN_TOKEN"),

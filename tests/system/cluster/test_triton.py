@@ -26,21 +26,23 @@ def test_each_profile_fits_tritons_schema_and_its_ensemble_joins_up(tmp_path, pr
         TritonFolder(folder, profile, instances=2).follow(None)
     configs = configs_in(folder)
     assert all(name == config.name for name, config in configs.items())
-    [ensemble] = [config for config in configs.values() if config.platform == "ensemble"]
-    tensors = {port.name: (port.data_type, port.dims) for port in ensemble.input}
-    for step in ensemble.ensemble_scheduling.step:
-        model = configs[step.model_name]
-        file = "model.py" if model.backend == "python" else "model.onnx"
-        assert (folder / model.name / str(step.model_version) / file).is_file()
-        for port in model.input:
-            assert tensors[step.input_map[port.name]] == (port.data_type, port.dims)
-        tensors |= {step.output_map[p.name]: (p.data_type, p.dims) for p in model.output}
-    assert all(tensors[port.name] == (port.data_type, port.dims) for port in ensemble.output)
+    ensembles = {n.partition("-")[0]: c for n, c in configs.items() if c.platform == "ensemble"}
+    assert ensembles.keys() == ({"detectors", "enhancer"} if profile else {"detectors"})
+    for ensemble in ensembles.values():
+        tensors = {port.name: (port.data_type, port.dims) for port in ensemble.input}
+        for step in ensemble.ensemble_scheduling.step:
+            model = configs[step.model_name]
+            file = "model.py" if model.backend == "python" else "model.onnx"
+            assert (folder / model.name / str(step.model_version) / file).is_file()
+            for port in model.input:
+                assert tensors[step.input_map[port.name]] == (port.data_type, port.dims)
+            tensors |= {step.output_map[p.name]: (p.data_type, p.dims) for p in model.output}
+        assert all(tensors[port.name] == (port.data_type, port.dims) for port in ensemble.output)
     detectors = {model.name for model in open_repository().detectors}
-    assert {port.name for port in ensemble.output} == {"image.size", *detectors}
+    assert {port.name for port in ensembles["detectors"].output} == {"image.size", *detectors}
 
     onnx = [config for config in configs.values() if config.backend == "onnxruntime"]
-    assert len(onnx) == (0 if profile is Profile.CPU else 1 + len(detectors) + (profile is None))
+    assert len(onnx) == (0 if profile is Profile.CPU else 2 + len(detectors))
     if profile is Profile.GPU:
         assert {config.instance_group[0].kind for config in onnx} == {ModelInstanceGroup.KIND_GPU}
         [trunk] = [config for config in onnx if config.HasField("optimization")]

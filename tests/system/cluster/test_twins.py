@@ -1,6 +1,7 @@
 """One contract for each pair: queues and Kafka, OpenVINO and Triton, a folder and S3."""
 
 import hashlib
+import queue
 import time
 from dataclasses import replace
 
@@ -14,7 +15,7 @@ from pitwatch.decoder.recording import Recording
 from pitwatch.inference.stage import Inference
 from pitwatch.models.detector import Detector
 from pitwatch.models.repository import open_repository
-from pitwatch.models.triton import Triton
+from pitwatch.models.triton import Triton, TritonEnhancer
 from pitwatch.pictures import Photo, Size, encode_jpeg, resize
 from pitwatch.site.source import file_source
 from pitwatch.store.evidence import EvidenceFolder, clip_key, picture_key, snapshot_key
@@ -25,6 +26,7 @@ from pitwatch.v1.plans_pb2 import Plan
 from support.buses import Collector
 from support.running import wait_for
 from support.scripts import detected, fire
+from support.servers import free_port
 
 
 @pytest.fixture(params=["queues", "kafka"])
@@ -125,6 +127,21 @@ def test_the_plans_tone_curve_is_applied_and_none_is_needed(twin, burning):
 
     assert "fire" in sure_labels(b"") & sure_labels(b"cut short")
     assert not sure_labels(bytes(256))
+
+
+def test_triton_picks_the_curve_that_one_process_does_or_says_that_it_cannot(
+    triton, detector, burning
+):
+    def curve_from(address, pixels):
+        answers, server = queue.Queue(), Triton(address)
+        TritonEnhancer(server, open_repository).ask(pixels, answers.put)
+        return answers.get(timeout=30)
+
+    pictures = burning.picture.pixels, burning.picture.pixels // 8
+    curves = [curve_from(triton.address, pixels) for pixels in pictures]
+    assert curves == list(map(detector.curve_for, pictures))
+    assert len(set(curves)) == 2
+    assert curve_from(f"127.0.0.1:{free_port()}", pictures[0]) is None
 
 
 def test_only_the_planned_detectors_answer(twin, burning):

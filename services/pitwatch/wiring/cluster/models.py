@@ -21,26 +21,28 @@ from pitwatch.wiring.cluster.settings import needed
 class Models:
     def __init__(self, service: str, folder: Path | None, triton: str | None) -> None:
         repository = open_repository(folder)
-        self._triton: Triton | None = None
-        self._make_runner: Callable[[Repository], Runner]
-        if service == "inference":
+        self._infers = service == "inference"
+        self.triton: Triton | None = None
+        if self._infers or (service == "preprocess" and triton):
             if not is_host_and_port(address := needed(triton, "--triton").strip()):
                 raise BadInput("--triton: must be like host:8001")
-            self._triton = Triton(address)
-            self._make_runner = self._triton.runner_once_loaded
-            self.detector = Detector(repository, TritonRunner(self._triton, repository))
+            self.triton = Triton(address)
+        self._make_runner: Callable[[Repository], Runner]
+        if self.triton and self._infers:
+            self._make_runner = self.triton.runner_once_loaded
+            self.detector = Detector(repository, TritonRunner(self.triton, repository))
         else:
             # The gateway's Detect call is rare, and works with no Triton.
             self._make_runner = OpenVinoRunner if service == "gateway" else lambda _: _find_nothing
             self.detector = Detector(repository, self._make_runner(repository))
 
     def problem(self) -> str:
-        return self._triton.problem(self.detector.repository) if self._triton else ""
+        return self.triton.problem(self.detector.repository) if self.triton else ""
 
     def watcher(self, site: CurrentSite) -> Stage:
         watcher = ModelWatcher(self.detector, site, self._make_runner)
         # Only the service that runs a version can say whether it was refused.
-        return watcher if self._triton else Silent(watcher)
+        return watcher if self._infers else Silent(watcher)
 
 
 def _find_nothing(
