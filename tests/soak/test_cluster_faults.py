@@ -18,7 +18,9 @@ def test_no_alarm_is_lost_or_doubled_however_many_faults_there_are(tmp_path):
         drill.begin()
         for _ in range(ROUNDS):
             for name in chance.sample(list(faults), len(faults)):
-                slowest_s[name] = max(slowest_s[name], drill.run(faults[name]))
+                recovery_s = drill.run(faults[name])
+                print(f"{name}: {recovery_s:.1f} s", flush=True)
+                slowest_s[name] = max(slowest_s[name], recovery_s)
                 drill.check()
     for name, seconds in slowest_s.items():
         print(f"{name}: at most {seconds:.1f} s")

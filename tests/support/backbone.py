@@ -2,11 +2,14 @@
 
 import json
 import select
+import signal
 import socket
 import subprocess
 import sysconfig
 import threading
+import uuid
 from contextlib import suppress
+from pathlib import Path
 
 import httpx
 
@@ -109,14 +112,25 @@ def kafka_server(folder):
     return server
 
 
+class TritonServer(Server):
+    def stop(self, how=signal.SIGTERM):
+        """A Triton that is killed leaves its models' shared memory behind."""
+        status = super().stop(how)
+        for region in Path("/dev/shm").glob(f"{self.regions}*"):
+            region.unlink()
+        return status
+
+
 def triton_server(folder, served):
     """It polls `served`, and `metrics` is the address of its own metrics."""
     port, http, metrics = free_port(), free_port(), free_port()
+    regions = f"pitwatch-{uuid.uuid4().hex[:8]}-"
     home = SERVERS / "triton/wheel/pytriton/tritonserver"
     command = [
         home / "bin/tritonserver",
         f"--model-repository={served}",
         f"--backend-directory={home}/backends",
+        f"--backend-config=python,shm-region-prefix-name={regions}",
         "--model-control-mode=poll",
         "--repository-poll-secs=1",
         "--exit-on-error=false",
@@ -128,7 +142,7 @@ def triton_server(folder, served):
         f"--http-port={http}",
         f"--metrics-port={metrics}",
     ]
-    server = Server(
+    server = TritonServer(
         command,
         port,
         folder / "triton.log",
@@ -138,6 +152,7 @@ def triton_server(folder, served):
         PYTHONPATH="",
     )
     server.metrics, server.link = f"http://127.0.0.1:{metrics}/metrics", Link(port)
+    server.regions = regions
     return server
 
 

@@ -135,6 +135,8 @@ def main():
         print(f"Token:   {stack.token}")
         print(f"gRPC:    {stack.grpc}")
         print(f"Kafka:   {stack.broker.address}")
+        for service, server in stack.services.items():
+            print(f"Metrics: http://{server.address}/metrics ({service})")
         print(f"Site:    {stack.site}")
         print(f"Logs:    {stack.folder}")
         print("Ctrl-C stops it and removes all that it stored.", flush=True)
