@@ -2,7 +2,9 @@
 
 import importlib
 import logging
+import math
 import threading
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
 
@@ -15,6 +17,7 @@ from pitwatch.wiring.cluster.probes import serve_probes
 from pitwatch.wiring.cluster.settings import Settings, Surroundings
 
 CHECK_EVERY_S = 0.5
+REJOINED_WITHIN_S = 30.0  # of Kafka's return
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +37,7 @@ class Service(ExitStack):
         self.chores: list[Callable[[], None]] = []
         self.problems = ["It is starting"]
         self._vital: list[StageThread] = []
+        self._kafka_missed_at = -math.inf
 
     def run(self, name: str, stage: Stage, bus: Bus | None = None, vital: bool = True) -> None:
         """A stage that may wait long for a server is not vital: a restart would not help it."""
@@ -51,7 +55,14 @@ class Service(ExitStack):
     def stalled(self) -> list[str]:
         return [thread.name for thread in self._vital if not thread.healthy]
 
+    def beyond_recovery(self) -> list[str]:
+        """A stage that is waiting for Kafka can look stuck, and a restart would not help it."""
+        rejoining = time.monotonic() - self._kafka_missed_at < REJOINED_WITHIN_S
+        return [] if rejoining else self.stalled()
+
     def check(self) -> None:
+        if self.bus.problem:
+            self._kafka_missed_at = time.monotonic()
         problems = [problem for check in self.checks if (problem := check())]
         problems += [f"The {name} stage is stuck" for name in self.stalled()]
         if problems != self.problems:
@@ -70,7 +81,7 @@ def run_service(
 ) -> None:
     with Service(name, settings, models, surroundings) as service:
         probes = serve_probes(
-            settings.host, settings.probe_port, service.stalled, lambda: service.problems
+            settings.host, settings.probe_port, service.beyond_recovery, lambda: service.problems
         )
         log.info("Probes and metrics are on port %d", service.enter_context(probes))
         service.callback(service.bus.close)
