@@ -37,7 +37,11 @@ CONFIG_FILE = "config.pbtxt"
 SCRIPT_FILE = "model.py"
 MAX_BATCH = 16
 GPU_QUEUE_DELAY_US = 5000  # for other cameras' frames to join a batch
+# On a CPU a few pictures in a row find the model still in the cache. More would only keep the next
+# step and the other instances waiting.
+_CPU_BATCHING = "dynamic_batching { preferred_batch_size: 4 max_queue_delay_microseconds: 3000 }"
 
+_PORT_OPTIONS = {IMAGE_FILE: " allow_ragged_batch: true", IMAGE_CURVE: " optional: true"}
 _TYPES = {"u8": "UINT8", "i8": "INT8", "f16": "FP16", "f32": "FP32"}
 # Only for the trunk: suppression moves boxes further apart than half precision can count.
 _TENSORRT = """optimization {
@@ -172,6 +176,7 @@ def _decode_step(instances: int, plain_too: bool) -> Step:
     settings = [
         'backend: "python"',
         f"instance_group {{ count: {instances} kind: KIND_CPU }}",
+        _CPU_BATCHING,
         f'parameters {{ key: "pad_to_px" value {{ string_value: "{PAD_TO_PX}" }} }}',
         f'parameters {{ key: "min_side_px" value {{ string_value: "{MIN_SIDE_PX}" }} }}',
     ]
@@ -200,7 +205,9 @@ def _model_step(
     gpu_trunk = profile is Profile.GPU and name == TRUNK
     if gpu_trunk:
         settings.append(_TENSORRT)
-    if batched:
+    if batched and profile is Profile.CPU:
+        settings.append(_CPU_BATCHING)
+    elif batched:
         delay_us = GPU_QUEUE_DELAY_US if gpu_trunk else 0
         settings.append(f"dynamic_batching {{ max_queue_delay_microseconds: {delay_us} }}")
     return Step(name, version, inputs, outputs, files, settings, batched)
@@ -230,7 +237,7 @@ def _tensor(port: Any) -> Tensor:
 def _ports(inputs: Iterable[Tensor], outputs: Iterable[Tensor], batch: list[int]) -> list[str]:
     return [
         f'{side} {{ name: "{name}" data_type: TYPE_{data_type} dims: {batch + dims}'
-        f"{' optional: true' * (name == IMAGE_CURVE)} }}"
+        f"{_PORT_OPTIONS.get(name, '')} }}"
         for side, tensors in (("input", inputs), ("output", outputs))
         for name, data_type, dims in tensors
     ]

@@ -202,7 +202,7 @@ class Group:
         self._consumer = brokers.consumer(
             group_id=f"{brokers.prefix}.{self._name}",
             session_timeout_ms=SESSION_MS,
-            heartbeat_interval_ms=500,
+            heartbeat_interval_ms=1000,
             max_poll_interval_ms=self._max_poll_interval_ms,
             # The one assignor that gives a member the same partitions of every topic.
             partition_assignment_strategy=[RangePartitionAssignor],
