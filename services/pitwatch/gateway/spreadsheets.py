@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 from typing import Any, TypeVar
 
-from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import Message
 from google.protobuf.timestamp_pb2 import Timestamp
 
@@ -136,7 +135,7 @@ class Sheet:
         is_time = column.endswith(("_at", "_start")) or column == "at"
         return f"{heading} ({self.site.timezone})" if is_time else heading
 
-    def _cell_of(self, kind: Descriptor, column: str) -> Callable[[Any], object]:
+    def _cell_of(self, kind: Any, column: str) -> Callable[[Any], object]:
         """Chosen once a column: a long export shares its core with the cameras."""
         field, cameras = kind.fields_by_name.get(column), self.site.by_id
         text = lru_cache(REMEMBERED_TEXTS)(as_text)
