@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 
+from pitwatch.cli.versions import say_if_it_may_serve
 from pitwatch.errors import BadInput
 from pitwatch.loadtest.mine import DEMO, Mine
 from pitwatch.models.detector import embedded_detector
@@ -76,7 +77,7 @@ def test_a_box_marked_false_scores_less_and_the_head_keeps_what_it_knew(base, fl
     assert min(remembered_by(candidate).values()) > 0.8
 
 
-def test_a_head_that_forgets_fire_is_refused(base, flames_marked_false):
+def test_a_head_that_forgets_fire_is_refused(base, flames_marked_false, capsys):
     @torch.no_grad()
     def forget_fire(*_):
         for tower in pupil.head.towers:
@@ -89,6 +90,8 @@ def test_a_head_that_forgets_fire_is_refused(base, flames_marked_false):
     candidate = workshop.release([pupil], "", [])
     assert flame_score(candidate) < base.thresholds["fire"] < flame_score(base)
     assert remembered_by(candidate)["fire"] < 0.98 < remembered_by(candidate)["smoke"]
+    say_if_it_may_serve(base, candidate)
+    assert "would be refused:\n  fire: finds only" in capsys.readouterr().out
     with pytest.raises(BadInput, match="fire"):
         releases.roll_out(base.folder)
 

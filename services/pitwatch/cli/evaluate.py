@@ -11,6 +11,7 @@ from pitwatch.cli.dataset import FormatOption, Readable, read_aloud
 from pitwatch.cli.options import MapOption, ModelsOption, require_toolkit
 from pitwatch.cli.output import JsonOption, complain, say, say_json
 from pitwatch.cli.toolkit import RECIPE_HELP, SHIPPED, DataOption, data_folder, names_a_recipe
+from pitwatch.cli.versions import say_if_it_may_serve
 from pitwatch.errors import BadInput
 
 if TYPE_CHECKING:
@@ -129,7 +130,7 @@ def _print_scores(scores: Sequence["Score"]) -> None:
 
 def print_comparison(comparison: "Comparison") -> None:
     from pitwatch.models.versions import read_ledger
-    from pitwatch_training.releases import changed_labels, objections
+    from pitwatch_training.releases import changed_labels
 
     present, candidate = comparison.present, comparison.candidate
     say(
@@ -151,7 +152,4 @@ def print_comparison(comparison: "Comparison") -> None:
         read_ledger(candidate.folder).versions[candidate.version].remembered.items()
     ):
         say(f"{label}: of earlier objects that it did not rehearse, it still finds {share:.1%}")
-    if against := objections(present, candidate):
-        say("A roll-out would be refused:\n" + "\n".join(f"  {one}" for one in against))
-    else:
-        say(f"To serve it: pitwatch models rollout {candidate.version} --models {candidate.folder}")
+    say_if_it_may_serve(present, candidate)

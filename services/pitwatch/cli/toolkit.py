@@ -15,6 +15,7 @@ import typer
 from pitwatch.cli.dataset import FormatOption, read_aloud
 from pitwatch.cli.options import MapOption, OwnModelsOption, require_toolkit
 from pitwatch.cli.output import complain, progress_bar, say
+from pitwatch.cli.versions import say_if_it_may_serve
 from pitwatch.errors import BadInput
 
 if TYPE_CHECKING:
@@ -192,6 +193,7 @@ def export(
 ) -> None:
     """Write weights into a model repository. A trunk is int8, unless that costs 1.5 points."""
     require_toolkit("torch", "timm", "nncf", "faster_coco_eval")
+    from pitwatch.models.repository import open_repository
     from pitwatch_training.export import export_repository
     from pitwatch_training.recipe import load_recipe
 
@@ -204,4 +206,4 @@ def export(
         say(f"{label:<16}{report.float_ap50[label]:>7.3f}{quantised:>7}{threshold:>11.2f}")
     say(f"Wrote version {report.version} to {out}, in {'int8' if report.int8 else 'float'}")
     if not report.serves:
-        say(f"To serve it: pitwatch models rollout {report.version} --models {out}")
+        say_if_it_may_serve(open_repository(out), open_repository(out, report.version))

@@ -1,14 +1,26 @@
 """`pitwatch models`: the versions in a site's model repository."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from pitwatch.cli.options import MapOption, OwnModelsOption, require_toolkit
 from pitwatch.cli.output import JsonOption, say, say_json
 
+if TYPE_CHECKING:
+    from pitwatch.models.repository import Repository
+
 commands = typer.Typer(name="models", no_args_is_help=True, help="Roll models out and back.")
+
+
+def say_if_it_may_serve(present: "Repository", candidate: "Repository") -> None:
+    from pitwatch_training.releases import objections
+
+    if against := objections(present, candidate):
+        say("A roll-out would be refused:\n" + "\n".join(f"  {one}" for one in against))
+    else:
+        say(f"To serve it: pitwatch models rollout {candidate.version} --models {candidate.folder}")
 
 
 @commands.command()
