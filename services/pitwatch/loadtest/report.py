@@ -29,7 +29,7 @@ def conclusion(steps: Sequence[Step]) -> str:
         return "No step passed."
     bound = "" if any(step.failure for step in steps) else "at least "
     cores = next(sum(step.cores.values()) for step in steps if step.cameras == most)
-    return f"Capacity: {bound}{most} cameras, on {cores:.2f} cores."
+    return f"Capacity: {bound}{most} camera{'s' * (most > 1)}, on {cores:.2f} cores."
 
 
 def page(steps: Sequence[Step], title: str) -> str:
