@@ -2,9 +2,12 @@
 smoke. The sets' smoke is nearly all against a sky.
 """
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from pitwatch.detections import Label
 from pitwatch.loadtest.mine.texture import fractal
@@ -36,7 +39,7 @@ def raise_plume(collage: Collage, rng: Generator) -> None:
 def raise_dust(collage: Collage, rng: Generator) -> None:
     """A soft bank that hangs over a side or the floor, and rises from no one place."""
     collage.pixels = retone(collage.pixels, 0, rng.uniform(0.4, 1), rng.uniform(1, 1.5))
-    down, across = np.ogrid[-1 : 1 : DRAWN_PX * 1j, -1 : 1 : DRAWN_PX * 1j]  # type: ignore[misc]
+    down, across = np.ogrid[-1 : 1 : DRAWN_PX * 1j, -1 : 1 : DRAWN_PX * 1j]
     lumps = fractal(rng, (DRAWN_PX, DRAWN_PX), rng.uniform(30, 90), rng.uniform(2.4, 3.4))
     x, y = rng.uniform((-1, -0.2), 1)
     reach = np.hypot((across - x) / rng.uniform(0.9, 2), (down - y) / rng.uniform(0.6, 1.3))
@@ -52,7 +55,7 @@ def raise_dust(collage: Collage, rng: Generator) -> None:
 def _plume(rng: Generator) -> Floats:
     """Billows that widen from a point at the bottom, and thin out at the top."""
     shape = DRAWN_PX, DRAWN_PX
-    rise, across = np.ogrid[1 : 0 : DRAWN_PX * 1j, -1 : 1 : DRAWN_PX * 1j]  # type: ignore[misc]
+    rise, across = np.ogrid[1 : 0 : DRAWN_PX * 1j, -1 : 1 : DRAWN_PX * 1j]
     swirl = fractal(rng, shape, 60, 3)
     billows = fractal(rng, shape, rng.uniform(15, 45), rng.uniform(2.4, 3.6))
     if rng.random() < 0.5:
@@ -68,6 +71,6 @@ def _plume(rng: Generator) -> Floats:
     return _veil(grey, density, rng)
 
 
-def _veil(grey: Floats, density: Floats, rng: Generator) -> Floats:
+def _veil(grey: NDArray[Any], density: NDArray[Any], rng: Generator) -> Floats:
     tint = 1 + rng.normal(0, 0.05) * np.array([-1, 0, 1])
     return np.dstack([(grey * density)[..., None] * tint, density]).astype(np.float32)
