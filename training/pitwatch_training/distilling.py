@@ -18,6 +18,7 @@ from pitwatch_training.overlap import ciou_loss
 from pitwatch_training.weights import load_network
 
 FEATURE_WEIGHT = 2.0
+KEEPING_WEIGHT = 12.0
 
 
 class Teacher:
@@ -69,3 +70,9 @@ def imitation_loss(pupil: Cells, teacher: Cells) -> Tensor:
     scores = score_loss(pupil.logits, wanted).sum()
     boxes = (ciou_loss(pupil.boxes, teacher.boxes) * weights).sum()
     return (scores + BOX_WEIGHT * boxes) / weights.sum().clamp(min=MIN_NORMALISER) / 2
+
+
+def keeping_loss(now: Cells, at_first: Cells, labels: list[int]) -> Tensor:
+    """Holds some of a head's labels as they were, while it learns the rest (Li and Hoiem, 2016)."""
+    own, wanted = (cells._replace(logits=cells.logits[..., labels]) for cells in (now, at_first))
+    return KEEPING_WEIGHT * imitation_loss(own, wanted)

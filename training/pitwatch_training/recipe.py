@@ -115,10 +115,10 @@ class Schedule(Settings):
     frozen: bool = Field(
         default=True, description="A MobileNetV4's layers that a CPU is slowest to train stay fixed"
     )
-    steady_norms: bool = Field(
-        default=False, description="Batch norms keep their statistics: for small batches"
-    )
     only: tuple[str, ...] = Field(default=(), description="Heads; all else stays as it starts")
+    kept: tuple[str, ...] = Field(
+        default=(), description="With `only`: labels that are held close to what they gave at first"
+    )
     weight_decay: float = Field(default=0.03, ge=0)
     seed: int = Field(default=0, ge=0, lt=2**31)
 
@@ -187,6 +187,7 @@ class Recipe(Settings):
         for name in set(self.schedule.only) - heads.keys():
             refuse({("schedule", "only"): f"no head is '{name}'; {nearest_hint(name, heads)}"})
         used += [(("least_thresholds",), label) for label in self.least_thresholds]
+        used += [(("schedule", "kept"), label) for label in self.schedule.kept]
         known = self.labels
         refuse(
             {

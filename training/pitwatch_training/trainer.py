@@ -17,10 +17,10 @@ from pitwatch.errors import BadInput
 from pitwatch_training.backbones import MobileBackbone
 from pitwatch_training.batches import Batch, Feed
 from pitwatch_training.designs import design_of
-from pitwatch_training.distilling import Teacher
+from pitwatch_training.distilling import Teacher, keeping_loss
 from pitwatch_training.losses import head_loss
 from pitwatch_training.mosaic import Mosaics
-from pitwatch_training.network import Network
+from pitwatch_training.network import Network, decode_cells
 from pitwatch_training.papers.network import PaperNetwork
 from pitwatch_training.recipe import Recipe
 from pitwatch_training.replaying import Replay
@@ -119,11 +119,9 @@ class Trainer:
                 self.network.tuner.requires_grad_(False)
         if recipe.schedule.only:
             self.network.requires_grad_(False).eval()
+            self._learned["first_heads"] = copy.deepcopy(self.network.get_submodule("heads"))
             for name in recipe.schedule.only:
                 self.network.get_submodule(f"heads.{name}").requires_grad_().train()
-        for layer in self.network.modules() if recipe.schedule.steady_norms else ():
-            if isinstance(layer, nn.BatchNorm2d):
-                layer.eval()
         self._learned.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.average = copy.deepcopy(self.network).eval()
         self._kernels = {
@@ -177,14 +175,21 @@ class Trainer:
             self._save()
 
     def _losses(self, batch: Batch) -> dict[str, Tensor]:
-        network, labels = self.network, self.recipe.labels
+        network, labels, schedule = self.network, self.recipe.labels, self.recipe.schedule
         if isinstance(network, PaperNetwork):
             return network.losses(batch.part(0, len(network.recipe.labels)))
         insides = network.insides(batch.pixels)
         losses = self._teacher.losses(batch.pixels, insides) if self._teacher else {}
-        for name, head in network.recipe.heads.items():
+        for name in schedule.only or network.recipe.heads:
+            head, cells = network.recipe.heads[name], insides.cells[name]
             own = batch.part(labels.index(head.labels[0]), len(head.labels))
-            losses[name] = head.weight * head_loss(insides.cells[name], own, head.exclusive)
+            losses[name] = head.weight * head_loss(cells, own, head.exclusive)
+            kept = [place for place, label in enumerate(head.labels) if label in schedule.kept]
+            if kept and schedule.only:
+                grids = self._learned.get_submodule(f"first_heads.{name}")(insides.levels)
+                losses[f"{name} kept"] = keeping_loss(
+                    cells, decode_cells(grids, head.strides), kept
+                )
         return losses
 
     def _passes(self, batch: Batch) -> dict[str, Tensor]:

@@ -107,8 +107,8 @@ sets:
 simulated:
   labels:
     [person, helmet, head, self_rescuer, coal_lump, foreign_object, fire, smoke, fallen, cigarette]
-  scenes: 100
-  share: 12
+  scenes: 60
+  share: 16
   composites: {flames: 0.1, plumes: 0.08}
 
 scores:
@@ -159,15 +159,15 @@ variants:
       backbone_rate_factor: 0.25
       backbone_pull: 0.001
       frozen: true
-  # Last, with --start-from: the fire head alone, on the labels and with no teacher.
+  # Then, with --start-from: the fire head alone, on the labels and with no teacher.
   burning:
     schedule: {minutes: null, steps: 1000, batch: 8, learning_rate: 0.001, only: [burning]}
-  polish:
+  # After it, for what the network has not seen: smoke in a roadway, dark helmets, small cigarettes.
+  underground:
     schedule:
-      minutes: 45
+      minutes: null
+      steps: 1000
       batch: 8
-      learning_rate: 0.0003
-      backbone_rate_factor: 0.15
-      backbone_pull: 0.001
-      frozen: true
-      steady_norms: true
+      learning_rate: 0.0007
+      only: [burning, carried, headgear]
+      kept: [fire, self_rescuer]
