@@ -1,4 +1,8 @@
-from pitwatch.bus.kafka.bunches import Bunch
+from types import SimpleNamespace
+
+import pytest
+
+from pitwatch.bus.kafka.bunches import AllAtOnce, Bunch
 from pitwatch.bus.messages import Frame
 from pitwatch.v1.control_pb2 import CameraProblem
 from support.scripts import detected
@@ -20,3 +24,15 @@ def test_only_frames_wait_and_a_bunch_has_one_of_each_camera():
     for _ in range(2):
         bunch.send()
     assert sent == [problem, *frames]
+
+
+def test_the_results_before_a_frame_that_fails_are_still_given():
+    def handle(messages):
+        yield messages[0]
+        raise ValueError("bad frame")
+
+    first = frame("a", 1)
+    results = AllAtOnce(SimpleNamespace(reads=(), handle=handle)).handle([first, frame("b", 1)])
+    assert next(results) is first
+    with pytest.raises(ValueError, match="bad frame"):
+        next(results)

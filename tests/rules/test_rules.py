@@ -105,6 +105,12 @@ def test_a_doubtful_bare_head_alarms_at_once_unless_it_has_just_worn_a_helmet(
     assert earliest_s <= alarm.raised_s <= latest_s
 
 
+def test_a_bare_head_that_is_misread_for_a_moment_earns_no_trust():
+    doubtful = [BARE[0], BARE[1]._replace(score=0.65)]
+    [alarm] = Script().play(0.8, HELMETED).play(4, doubtful).alarms()
+    assert alarm.raised_s < 3
+
+
 def test_taking_a_helmet_off_alarms_and_putting_it_on_ends_the_alarm():
     [alarm] = Script().play(10, HELMETED).play(4, BARE).play(6, HELMETED).alarms()
     assert alarm.raised_s <= 12

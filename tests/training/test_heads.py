@@ -14,6 +14,7 @@ from pitwatch.models.detector import embedded_detector
 from pitwatch.pictures import Photo, Size, encode_jpeg
 from pitwatch_training import releases, site_sets
 from pitwatch_training.adapting import adapt
+from pitwatch_training.heads import teaching
 from pitwatch_training.heads.workshop import Workshop
 from pitwatch_training.sets.names import relabelled
 from pitwatch_training.sets.reading import read_labelled
@@ -75,6 +76,15 @@ def test_a_box_marked_false_scores_less_and_the_head_keeps_what_it_knew(base, fl
     assert flame_score(candidate) < flame_score(base) - 0.05
     assert releases.changed_labels(base, candidate) == ["fire", "smoke"]
     assert min(remembered_by(candidate).values()) > 0.8
+
+
+def test_only_rehearsal_keeps_a_flame_marked_false_above_its_threshold(
+    base, flames_marked_false, monkeypatch
+):
+    monkeypatch.setattr(teaching, "UNLEARNING_REHEARSAL_WEIGHT", 0.1)
+    candidate = adapt(base, [flames_marked_false], ["fire"], run_all, print, steps=60).candidate
+    assert flame_score(candidate) < base.thresholds["fire"] < flame_score(base)
+    assert 0 < remembered_by(candidate)["fire"] < 0.98
 
 
 def test_a_head_that_forgets_fire_is_refused(base, flames_marked_false, capsys):

@@ -20,7 +20,7 @@ def sides(box: Box) -> tuple[float, float]:
 
 
 def area(box: Box) -> float:
-    return (box[2] - box[0]) * (box[3] - box[1])
+    return max(box[2] - box[0], 0) * max(box[3] - box[1], 0)
 
 
 def moved(box: Box, x_px: float, y_px: float) -> Box:
@@ -36,7 +36,7 @@ def shared_area(box: Box, other: Box) -> float:
     if box[0] >= other[2] or other[0] >= box[2] or box[1] >= other[3] or other[1] >= box[3]:
         return 0.0
     width = min(box[2], other[2]) - max(box[0], other[0])
-    return width * (min(box[3], other[3]) - max(box[1], other[1]))
+    return max(width, 0) * max(min(box[3], other[3]) - max(box[1], other[1]), 0)
 
 
 def share_within(box: Box, other: Box) -> float:

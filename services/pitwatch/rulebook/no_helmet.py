@@ -13,6 +13,7 @@ from pitwatch.rulebook.wearing import HEAD_AT, wearer
 
 MEMORY_S = 3.0
 SURE_SCORE = 0.8
+WORN_FOR_S = 2.0  # a bare head that is misread for less earns no trust
 TRUSTED_FOR_S = 30.0
 SMALLEST_HEAD = Smallest("a head", 0.25, 12)
 
@@ -33,7 +34,8 @@ class NoHelmet(Rule):
 
     def findings(self, scene: Scene) -> Iterator[Finding]:
         for helmet in scene.tracks(Label.HELMET):
-            if helmet.confirmed_since(lambda seen: seen.label == Label.HELMET, 0) is not None:
+            worn_s = helmet.confirmed_since(lambda seen: seen.label == Label.HELMET, WORN_FOR_S)
+            if worn_s is not None:
                 helmet.notes.recall(_Helmeted).at_s = scene.now_s
         for head in scene.tracks(Label.HEAD):
             since_s = head.confirmed_since(

@@ -1,7 +1,7 @@
 """Send frames in bunches: a request costs Kafka and its clients more than the frame in it does."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from pitwatch.bus.messages import Frame, Message
 from pitwatch.bus.stage import Publish, Stage
@@ -43,5 +43,9 @@ class AllAtOnce:
         self.reads = stage.reads
         self._stage = stage
 
-    def handle(self, messages: Sequence[Message]) -> list[Message]:
-        return list(self._stage.handle(messages))
+    def handle(self, messages: Sequence[Message]) -> Iterator[Message]:
+        results: list[Message] = []
+        try:
+            results += self._stage.handle(messages)
+        finally:
+            yield from results  # those before a frame that fails are not lost with it

@@ -21,6 +21,7 @@ from pitwatch.v1.control_pb2 import CameraProblem, Command
 
 PULSE_EVERY_S = 1.0
 HEARD_WITHIN_S = 5.0
+RECORDS_A_POLL = 500
 RECONNECT_AFTER_S = 10.0
 RETRY_S = 0.5
 MOST_REPLAYED = 2000
@@ -158,14 +159,15 @@ class KafkaBus:
                 pulse_at = now + PULSE_EVERY_S
                 pulse = Record(Topic.STATUS, self._service, self.own_problem.encode())
                 self.sender.once(pulse, headers=[(PULSE, self._replica)])
-            batches = consumer.poll(250)
+            batches = consumer.poll(250, RECORDS_A_POLL)
+            behind = sum(map(len, batches.values())) == RECORDS_A_POLL
             offsets = {partition: records[-1].offset + 1 for partition, records in batches.items()}
             if others := [one for one in batches.pop(status, ()) if not self._is_pulse(one)]:
                 batches[status] = others
             for message in self._intake.read(consumer, batches, layout):
                 self.local.deliver(message)
             self._offsets |= offsets
-            self._stopping.wait(BETWEEN_FETCHES_S.get(self._service, 0))
+            self._stopping.wait(0 if behind else BETWEEN_FETCHES_S.get(self._service, 0))
 
     def _is_pulse(self, record: Any) -> bool:
         replica = dict(record.headers).get(PULSE)

@@ -63,7 +63,11 @@ class _Curve:
         self._light.curve(pixels, greens, frame.info.stream_s)
         if self._wanted and self._clock() >= self._ask_at:
             self._wanted, self._ask_at = False, math.inf
-            self._ask(pixels, self._note)
+            try:
+                self._ask(pixels, self._note)
+            except Exception:
+                self._note(None)  # or it would wait for ever for an answer
+                raise
         curve, answered_at = self._answer
         return curve if self._clock() - answered_at < KEPT_S else b""
 
