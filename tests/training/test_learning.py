@@ -163,6 +163,24 @@ def test_training_only_one_head_leaves_all_else_bit_for_bit(recipe, shapes):
         Trainer(only("squares"), shapes / "second")
 
 
+def test_a_label_that_is_kept_moves_less_than_one_that_is_not(recipe, shapes):
+    first = Trainer(recipe, shapes / "first")
+    list(first.train(shapes, ticking()))
+    pictures = torch.randint(256, (2, 128, 128, 3), generator=torch.manual_seed(0)).byte()
+
+    def logits(weights):
+        return load_network(weights).insides(pictures).cells["discs"].logits
+
+    def drift(*kept):
+        more = {"only": ("discs",), "kept": kept, "minutes": 1, "learning_rate": 0.02}
+        changed = recipe.model_copy(update={"schedule": recipe.schedule.model_copy(update=more)})
+        trainer = Trainer(changed, shapes / f"kept {kept}", first.weights)
+        list(trainer.train(shapes, ticking()))
+        return (logits(trainer.weights).sigmoid() - logits(first.weights).sigmoid()).abs().mean()
+
+    assert drift("disc") < drift() / 2
+
+
 def test_a_run_stops_early_only_when_its_loss_has_long_been_no_lower():
     progress, verdicts = Progress(), []
     for tenth, loss in enumerate([5, 3, 3.1, 2.9, 3, 3, 3]):

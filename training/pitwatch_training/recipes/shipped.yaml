@@ -162,12 +162,12 @@ variants:
   # Then, with --start-from: the fire head alone, on the labels and with no teacher.
   burning:
     schedule: {minutes: null, steps: 1000, batch: 8, learning_rate: 0.001, only: [burning]}
-  # After it, for what the network has not seen: smoke in a roadway, dark helmets, small cigarettes.
+  # Last, what a mine has and the sets lack: smoke in a roadway, and dark helmets.
   underground:
     schedule:
       minutes: null
-      steps: 1000
+      steps: 1500
       batch: 8
       learning_rate: 0.0007
-      only: [burning, carried, headgear]
-      kept: [fire, self_rescuer]
+      only: [burning, headgear]
+      kept: [fire]
