@@ -39,8 +39,8 @@ lint: .venv/test .venv/dev .venv/cluster .venv/train
 	$(BIN)/buf lint proto
 
 bench: .venv/train .venv/peer
-	PYTHONPATH=.venv/peer $(BIN)/python benchmarks/frame_budget.py
 	PYTHONPATH=.venv/peer $(BIN)/python benchmarks/cameras_per_core.py $(OPTIONS)
+	PYTHONPATH=.venv/peer $(BIN)/python benchmarks/frame_budget.py
 
 bench-cluster: .venv/test .venv/cluster $(CLUSTER)
 	PYTHONPATH=tests $(BIN)/python benchmarks/cluster.py $(OPTIONS)

@@ -25,13 +25,13 @@ from pitwatch.loadtest.workloads import WORKLOADS
 CACHE = platformdirs.user_cache_path("pitwatch")
 # For pitwatch, and for the others: about as many as each keeps up with on one core.
 CAMERAS = {
-    "busy": (16, 9),
-    "mix": (32, 16),
-    "mix-1080p": (8, 5),
-    "mix-1080p-h265": (8, 4),
-    "busy-1080p": (4, 4),
+    "busy": (12, 8),
+    "mix": (24, 16),
+    "mix-1080p": (8, 4),
+    "mix-1080p-h265": (8, 3),
+    "busy-1080p": (3, 3),
 }
-GROWING = 1, 2, 4, 8, 12  # busy cameras, on the way to the count above
+GROWING = 1, 2, 4, 8  # busy cameras, on the way to the count above
 FRAMES_TO_CONFIRM = 5
 
 
@@ -69,7 +69,7 @@ def theirs(kind: str, bank: CameraBank, count: int, pinned: list[str], timing: T
             assert process.stdout
             next(line for line in process.stdout if line.startswith('"ready"'))
             threading.Thread(target=lines.extend, args=(process.stdout,), daemon=True).start()
-            time.sleep(timing.warm_up_s / 2)  # it has no views to learn
+            time.sleep(timing.warm_up_s / 3)  # it has no views to learn
             watched = psutil.Process(process.pid)
             start_s = sum(watched.cpu_times()[:2])
             burning = bank.light_fires(timing.measure_s - SHORTEST_S)
@@ -94,6 +94,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", default=list(CAMERAS))
     parser.add_argument("--seconds", type=int, default=30)
+    parser.add_argument("--no-growth", action="store_true", help="skip the smaller busy counts")
     options = parser.parse_args()
     timing = Timing(measure_s=options.seconds)
     first, *spare = sorted(os.sched_getaffinity(0))
@@ -105,7 +106,7 @@ def main() -> None:
     for name in options.workloads:
         most, count = CAMERAS[name]
         with CameraBank(WORKLOADS[name], CACHE) as bank:
-            for cameras in (*GROWING, most) if name == "busy" else (most,):
+            for cameras in (*GROWING, most) if name == "busy" and not options.no_growth else [most]:
                 step = run_step(bank, Embedded(launcher=pinned), cameras, 1, timing)
                 ours = result_of(step)
                 show(name, "pitwatch", cameras, ours, ours)

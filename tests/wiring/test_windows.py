@@ -81,6 +81,20 @@ def test_live_no_frame_waits_for_a_window_to_be_compiled():
     wait_for(windowed)
 
 
+@pytest.mark.parametrize(("cameras", "windows"), [(1, 0), (4, 3)])
+def test_with_several_cameras_windows_are_compiled_before_anything_needs_them(cameras, windows):
+    detector, times_s = Detector(SHIPPED, find_colours), count()
+    stage, plan = Inference(detector, live=True), Plan(detectors=["people"], changed=[0, 0, 0, 0])
+
+    def compiled():
+        now_s, pixels = next(times_s), np.zeros((360, 640, 3), np.uint8)
+        frames = (detected(now_s, camera=str(n), pixels=pixels) for n in range(cameras))
+        list(stage.handle([Prepared(one.info, one.picture, plan) for one in frames]))
+        return now_s > 15 and len(detector.loaded.uses) == 1 + windows
+
+    wait_for(compiled)
+
+
 def test_the_whole_picture_is_still_analysed_each_second():
     shapes = [shape for *_, shape in watch(lambda i: [((100 + i % 2 * 5, 100), GREEN)])]
     whole = [index for index, shape in enumerate(shapes) if shape == (384, 640)]

@@ -12,6 +12,7 @@ from pitwatch.v1.frames_pb2 import FrameInfo
 from pitwatch.v1.plans_pb2 import Plan
 
 NOTHING = Detections.of([])
+BUSY_CAMERAS = 4  # with fewer, memory matters more than time
 
 
 class Inference:
@@ -54,7 +55,13 @@ class Inference:
 
         if not loaded.takes_windows(frame.plan):
             return None
-        return self._windows_of(frame).choose(frame, is_ready)
+        windows = self._windows_of(frame)
+        window = windows.choose(frame, is_ready)
+        # On a busy core, compiling a window when a fire first needs it would delay the alarm.
+        if window is None and len(self._windows) >= BUSY_CAMERAS:
+            for one in windows.foreseen(frame):
+                is_ready(one)
+        return window
 
     def _with_close_ups(
         self, found: Detections, frame: Prepared, loaded: LoadedVersion

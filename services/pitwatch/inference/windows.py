@@ -21,6 +21,7 @@ REMEMBERED_S = 2.0  # as long as the tracker looks for what it has lost
 MARGIN_PX = 16
 # Of the width and the height. Smallest first, and few, as each that is compiled takes 30 MB.
 SHAPES = (0.5, 1.0), (0.8, 0.7), (1.0, 0.7)
+NOTHING = 0.0, 0.0, 0.0, 0.0
 
 
 class Window(NamedTuple):
@@ -57,6 +58,13 @@ class Windows:
         self._whole_s = now_s
         return None
 
+    def foreseen(self, frame: Prepared) -> list[Window]:
+        """One of each shape that the stream may come to use."""
+        if frame.info.stream_s < self._settled_s:
+            return []
+        size = size_of(frame.picture.pixels)
+        return [window for shape in SHAPES if (window := _holding(NOTHING, size, [shape]))]
+
     def note(self, frame: Prepared, found: Detections) -> None:
         while self._seen and frame.info.stream_s - self._seen[0][0] > REMEMBERED_S:
             self._seen.popleft()
@@ -64,8 +72,8 @@ class Windows:
             self._seen.append((frame.info.stream_s, around(found.boxes.tolist())))
 
 
-def _holding(box: Box, size: Size) -> Window | None:
-    for across, down in SHAPES:
+def _holding(box: Box, size: Size, shapes: Sequence[tuple[float, float]] = SHAPES) -> Window | None:
+    for across, down in shapes:
         columns = _span(box[0], box[2], size.width, across)
         rows = _span(box[1], box[3], size.height, down)
         if columns and rows and (len(columns), len(rows)) != size:

@@ -22,7 +22,7 @@ CLOSE_ENOUGH = 1.1
 
 @dataclass(frozen=True)
 class Timing:
-    warm_up_s: float = 14.0  # connecting, learning views, coming to rest, and compiling windows
+    warm_up_s: float = 18.0  # connecting, learning views, coming to rest, and compiling windows
     measure_s: float = 30.0
 
 
