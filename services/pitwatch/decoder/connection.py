@@ -124,10 +124,11 @@ class Connection:
             for packet in self._container.demux(self._stream):
                 if not packet.size:
                     continue
+                before, heard_at = heard_at, time.monotonic()
                 # At a time-out FFmpeg hands over the frame that it held, which is no sign of life.
-                if self.live and time.monotonic() - heard_at >= READ_TIMEOUT_S:
+                if self.live and heard_at - before >= READ_TIMEOUT_S:
                     raise SourceError(silence)
-                silence, heard_at = Fault.STALLED, time.monotonic()
+                silence = Fault.STALLED
                 shown_s = None if packet.pts is None else packet.pts * tick_s
                 if packet.dts is not None:
                     stamp_s = packet.dts * tick_s
