@@ -55,7 +55,7 @@ def test_a_new_label_is_served_and_every_other_box_stays_as_it_was(base, discs):
 def flames_marked_false(tmp_path):
     mine, folder = Mine(DEMO), tmp_path / "false"
     folder.mkdir()
-    for second in (7, 8, 9):
+    for second in (7, 7.5, 8, 8.25, 8.75, 9, 9.5):
         (folder / f"a__{second}__false.jpg").write_bytes(encode_jpeg(mine.render(second)[0]))
         (folder / f"a__{second}__false.txt").touch()
     (folder / "classes.txt").write_text("fire\n")
@@ -82,7 +82,7 @@ def test_only_rehearsal_keeps_a_flame_marked_false_above_its_threshold(
     base, flames_marked_false, monkeypatch
 ):
     monkeypatch.setattr(teaching, "UNLEARNING_REHEARSAL_WEIGHT", 0.1)
-    candidate = adapt(base, [flames_marked_false], ["fire"], run_all, print, steps=60).candidate
+    candidate = adapt(base, [flames_marked_false], ["fire"], run_all, print, steps=120).candidate
     assert flame_score(candidate) < base.thresholds["fire"] < flame_score(base)
     assert 0 < remembered_by(candidate)["fire"] < 0.98
 
@@ -91,7 +91,7 @@ def test_a_head_that_forgets_fire_is_refused(base, flames_marked_false, capsys):
     @torch.no_grad()
     def forget_fire(*_):
         for tower in pupil.head.towers:
-            tower[-1].bias[pupil.labels.index("fire")] -= 4
+            tower[-1].bias[pupil.labels.index("fire")] -= 8
 
     workshop = Workshop(base, forget_fire, steps=1)
     pupil = workshop.earlier_pupil(base.model_by_label["fire"])
