@@ -25,13 +25,14 @@ from pitwatch.loadtest.workloads import WORKLOADS
 CACHE = platformdirs.user_cache_path("pitwatch")
 # For pitwatch, and for the others: about as many as each keeps up with on one core.
 CAMERAS = {
-    "busy": (12, 8),
+    "busy": (10, 7),
     "mix": (24, 16),
     "mix-1080p": (8, 4),
     "mix-1080p-h265": (8, 3),
     "busy-1080p": (3, 3),
 }
 GROWING = 1, 2, 4, 8  # busy cameras, on the way to the count above
+WARM_UP_S = 32  # on a core this busy, compiling the windows takes 20 s
 FRAMES_TO_CONFIRM = 5
 
 
@@ -69,7 +70,7 @@ def theirs(kind: str, bank: CameraBank, count: int, pinned: list[str], timing: T
             assert process.stdout
             next(line for line in process.stdout if line.startswith('"ready"'))
             threading.Thread(target=lines.extend, args=(process.stdout,), daemon=True).start()
-            time.sleep(timing.warm_up_s / 3)  # it has no views to learn
+            time.sleep(timing.warm_up_s / 5)  # it has no views to learn
             watched = psutil.Process(process.pid)
             start_s = sum(watched.cpu_times()[:2])
             burning = bank.light_fires(timing.measure_s - SHORTEST_S)
@@ -96,7 +97,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=30)
     parser.add_argument("--no-growth", action="store_true", help="skip the smaller busy counts")
     options = parser.parse_args()
-    timing = Timing(measure_s=options.seconds)
+    timing = Timing(WARM_UP_S, options.seconds)
     first, *spare = sorted(os.sched_getaffinity(0))
     pinned = ["taskset", "--cpu-list", str(first)]
     peer.prepare(CACHE)
