@@ -12,15 +12,18 @@ CURVE_LEVELS = 256
 THUMBNAIL = Size(64, 36)
 
 
+def thumbnail_of(picture: Picture) -> Picture:
+    # Not averaged, which would hide how much of the picture is very dark or very bright.
+    return np.asarray(cv2.resize(picture, THUMBNAIL, interpolation=cv2.INTER_NEAREST), np.uint8)
+
+
 class Enhancer:
     def __init__(self, model: bytes) -> None:
         self._run = PictureModel(read_model_bytes(model), exact=True)
 
     def __call__(self, picture: Picture) -> bytes:
         """What each level becomes."""
-        # Not averaged, which would hide how much of the picture is very dark or very bright.
-        thumbnail = cv2.resize(picture, THUMBNAIL, interpolation=cv2.INTER_NEAREST)
-        [curve] = self._run(np.asarray(thumbnail, np.uint8))
+        [curve] = self._run(thumbnail_of(picture))
         return curve.tobytes()
 
 

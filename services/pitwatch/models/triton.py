@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from pitwatch.errors import BadInput
 from pitwatch.metrics import TRITON_FAILURES
 from pitwatch.models.detector import Answer
-from pitwatch.models.enhancer import CURVE_LEVELS, THUMBNAIL
+from pitwatch.models.enhancer import CURVE_LEVELS, thumbnail_of
 from pitwatch.models.repository import Repository
 from pitwatch.models.triton_configs import (
     IMAGE_CURVE,
@@ -97,7 +97,7 @@ class TritonEnhancer:
             self._server.note(error)
             answer(None if error else result.as_numpy(TONE_CURVE).tobytes())
 
-        thumbnails = cv2.resize(picture, THUMBNAIL, interpolation=cv2.INTER_NEAREST)[None]
+        thumbnails = thumbnail_of(picture)[None]
         given = triton.InferInput(IMAGE_THUMBNAIL, list(thumbnails.shape), "UINT8")
         self._server.client.async_infer(
             enhancer_name(repository),

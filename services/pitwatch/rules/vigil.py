@@ -1,11 +1,10 @@
 """One rule on one camera: when its alarm is raised, held and ended."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from pitwatch.bus.wire import detections_from_wire
-from pitwatch.rulebook.boxes import share_within, sides
+from pitwatch.rulebook.boxes import area, share_within
 from pitwatch.rulebook.fire import Burning, Fire
 from pitwatch.rulebook.health import PictureRule
 from pitwatch.rulebook.rule import HIDDEN_FOR_S, Finding, Rule
@@ -115,10 +114,10 @@ class Vigil:
         if not (heard or alarm.verdict == VERDICT_FALSE) or alarm.permit_id or not alarm.subjects:
             return False
         known = [one.box for one in detections_from_wire(alarm.subjects)]
-        most_px = OUTGROWN * max(math.prod(sides(box)) for box in known)
+        most_px = OUTGROWN * max(area(box) for box in known)
         known += [subject.last.box for subject in self._cause.subjects] if self._cause else []
         boxes = [finding.subject.last.box for finding in findings if finding.subject]
-        if isinstance(self.rule, Fire) and any(math.prod(sides(box)) > most_px for box in boxes):
+        if isinstance(self.rule, Fire) and any(area(box) > most_px for box in boxes):
             return True
         return any(not any(share_within(box, other) for other in known) for box in boxes)
 
