@@ -92,26 +92,31 @@ class Head(nn.Module):
         return [tower(levels[STRIDES.index(stride)]) for stride, tower in pairs]
 
 
-def lay_out(grids: Sequence[Tensor], strides: Sequence[int]) -> tuple[Tensor, Tensor]:
-    """The grids end to end (batch, channel, cell), and each cell's centre and stride."""
-    places = []
+def lay_out(grids: Sequence[Tensor], strides: Sequence[int]) -> tuple[Tensor, Tensor, Tensor]:
+    """The grids end to end (batch, channel, cell), and each cell's centre and outward steps.
+
+    Both of those are given for each of a box's four sides.
+    """
+    centres, steps = [], []
     for stride, grid in zip(strides, grids, strict=True):
         rows, columns = (torch.arange(n, device=grid.device) + 0.5 for n in grid.shape[2:])
-        x, y = torch.meshgrid(columns, rows, indexing="xy")
-        places.append(torch.stack([x, y, torch.ones_like(x)], -1).flatten(0, 1) * stride)
-    return torch.cat([grid.float().flatten(2) for grid in grids], 2), torch.cat(places)
+        x, y = torch.meshgrid(columns * stride, rows * stride, indexing="xy")
+        step = torch.full_like(x, stride)
+        centres.append(torch.stack([x, y, x, y], -1).flatten(0, 1))
+        steps.append(torch.stack([-step, -step, step, step], -1).flatten(0, 1))
+    values = torch.cat([grid.float().flatten(2) for grid in grids], 2)
+    return values, torch.cat(centres), torch.cat(steps)
 
 
-def decode_boxes(log_distances: Tensor, places: Tensor) -> Tensor:
-    reach = log_distances.clamp(max=MAX_LOG_DISTANCE).exp() * places[..., 2:]
-    return torch.cat([places[..., :2] - reach[..., :2], places[..., :2] + reach[..., 2:]], -1)
+def decode_boxes(log_distances: Tensor, centres: Tensor, steps: Tensor) -> Tensor:
+    return centres + log_distances.clamp(max=MAX_LOG_DISTANCE).exp() * steps
 
 
 def decode_cells(grids: Sequence[Tensor], strides: Sequence[int]) -> Cells:
-    values, places = lay_out(grids, strides)
+    values, centres, steps = lay_out(grids, strides)
     values = values.transpose(1, 2)
-    boxes = decode_boxes(values[..., -4:], places)
-    return Cells(values[..., :-4], boxes, places[:, :2], places[:, 2])
+    boxes = decode_boxes(values[..., -4:], centres, steps)
+    return Cells(values[..., :-4], boxes, centres[:, :2], steps[:, -1])
 
 
 class Network(nn.Module):

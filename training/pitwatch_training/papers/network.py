@@ -96,5 +96,5 @@ def _surest_anchors(grid: Tensor, anchors: Tensor, stride: int) -> Tensor:
     return torch.cat([values[:, :-4].logit(1e-6), values[:, -4:]], 1)
 
 
-def _as_given(boxes: Tensor, _places: Tensor) -> Tensor:
+def _as_given(boxes: Tensor, *_places: Tensor) -> Tensor:
     return boxes
