@@ -21,6 +21,7 @@ class Backlog:
         self._waiting: deque[Arrival] = deque()
         self._needs_keyframe = False
         self._turn = -1
+        self._since_sample = 0  # packets
         self._format: Format | None = None
 
     def put(self, arrival: Arrival) -> None:
@@ -39,12 +40,22 @@ class Backlog:
             if self._needs_keyframe:
                 self._dropped.inc()
             else:
-                waiting.append(arrival)
-                # Waking the decoder costs about as much as a small frame, so once a sample will do.
-                turn = turn_of(arrival.stream_s)
-                if turn != self._turn or keyframe or arrival.packet.pts != arrival.packet.dts:
-                    self._changed.notify()
-                self._turn = turn
+                self._add(arrival)
+
+    def _add(self, arrival: Arrival) -> None:
+        packet, turn = arrival.packet, turn_of(arrival.stream_s)
+        in_order = packet.pts == packet.dts
+        if in_order and arrival.starts_afresh:
+            # No sample is built from the last frames of a group.
+            for _ in range(min(self._since_sample, len(self._waiting))):
+                self._waiting.pop()
+        self._waiting.append(arrival)
+        # Waking the decoder costs about as much as a small frame, so once a sample will do.
+        if turn != self._turn or packet.is_keyframe or not in_order:
+            self._changed.notify()
+            self._turn, self._since_sample = turn, 0
+        else:
+            self._since_sample += 1
 
     def take(self, timeout_s: float) -> Arrival | None:
         with self._changed:

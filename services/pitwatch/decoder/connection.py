@@ -4,6 +4,7 @@ because its messages repeat the address, password and all.
 
 import errno
 import io
+import re
 import time
 from collections.abc import Generator
 from dataclasses import dataclass
@@ -23,6 +24,10 @@ MAX_VIDEO_PIXELS = 8192 * 4320
 NO_TIMESTAMPS = cast(int, av.format.Flags.no_timestamps.value)  # its stub has the wrong type
 TICKS_A_SECOND = 90_000
 TIME_BASE = Fraction(1, TICKS_A_SECOND)
+IDR_UNIT = {
+    "h264": re.compile(rb"\0\0\x01[\x25\x45\x65]"),
+    "hevc": re.compile(rb"\0\0\x01[\x26\x28]"),
+}
 
 Packet = Any  # av.Packet of a video stream
 
@@ -72,6 +77,13 @@ class Arrival(NamedTuple):
     def stream_s(self) -> float:
         return float(self.packet.dts / TICKS_A_SECOND)
 
+    @property
+    def starts_afresh(self) -> bool:
+        """Nothing from here on needs an earlier packet, which is not so of every keyframe."""
+        packet, mark = self.packet, IDR_UNIT.get(self.format.codec)
+        has_start_codes = not any(self.format.headers[:2])
+        return bool(packet.is_keyframe and mark and has_start_codes and mark.search(packet))
+
 
 class Connection:
     def __init__(self, source: Source, transport: str = "tcp", spelling: int = 0) -> None:
@@ -103,6 +115,7 @@ class Connection:
         aspect = float(self._stream.sample_aspect_ratio or 1)
         aspect = aspect if 0.2 < aspect < 5 else 1.0
         self.format = Format(codec, decoder, _template(self._stream), headers, rate, aspect)
+        self.is_rtsp = self._container.format.name == "rtsp"
         self.duration_s = (self._container.duration or 0) / av.time_base
 
     def __enter__(self) -> Self:

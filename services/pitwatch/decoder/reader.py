@@ -15,6 +15,7 @@ from pitwatch.decoder.connection import (
     Format,
     SourceError,
 )
+from pitwatch.decoder.naps import Naps
 from pitwatch.metrics import CONNECTIONS
 from pitwatch.site.model import Camera
 from pitwatch.site.source import Source
@@ -94,6 +95,8 @@ class Reader(threading.Thread):
                 start_s = self._stream_s + max(gap_s, 1 / connection.format.frame_rate)
             due_at, self._stream_s = time.monotonic(), start_s
             delivered = False
+            # Over UDP, what is not read at once may be lost.
+            naps = Naps() if connection.is_rtsp and self._camera.transport == "tcp" else None
             for arrival in connection.arrivals(start_s):
                 if not connection.live:
                     due_at += min(arrival.stream_s - self._stream_s, LONGEST_FILE_GAP_S)
@@ -108,6 +111,10 @@ class Reader(threading.Thread):
                 self.problem, self._failures, delivered = None, 0, True
                 self._stream_s, self._delivered_at = arrival.stream_s, time.monotonic()
                 self._deliver(arrival)
+                nap_s = naps.after(self._stream_s, self._delivered_at) if naps else 0.0
+                # Where frames are reordered, a sample needs packets that come after its own.
+                if nap_s and not arrival.format.decoder.reorder_depth:
+                    time.sleep(nap_s)
             if not delivered:
                 raise SourceError(Fault.UNDECODABLE)
 

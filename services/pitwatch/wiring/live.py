@@ -33,6 +33,9 @@ from pitwatch.wiring.gateway import Endpoints, serve_gateway
 
 __all__ = ["Endpoints", "Running", "run_live"]
 
+# Each stage then takes several cameras' frames in a row, while its code is in the caches.
+GATHER_S = 0.1
+
 log = logging.getLogger(__name__)
 
 
@@ -69,7 +72,7 @@ def run_live(
             raise BadInput(f"{data_dir}: cannot be the data folder: {error.strerror}") from None
         store = open_sqlite(data_dir / STORE_FILE)
         stack.callback(store.close)
-        saved, bus = store.saved_state(), QueueBus(store.alarms.position())
+        saved, bus = store.saved_state(), QueueBus(store.alarms.position(), GATHER_S)
         threads: dict[str, StageThread] = {}
 
         def stalled() -> list[str]:
