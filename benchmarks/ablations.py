@@ -16,8 +16,8 @@ import cv2
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
+from pitwatch.cores import usable_cores
 from pitwatch.models.detector import USUAL_SHAPE
-from pitwatch.models.running import usable_cores
 from pitwatch_training.recipe import load_recipe
 from pitwatch_training.scoring import Validation, coco_curves
 from pitwatch_training.trainer import Trainer

@@ -21,6 +21,7 @@ import cv2
 import numpy as np
 
 import peer
+from pitwatch.cores import share_cores_among_cameras
 from pitwatch.pictures import Picture, Size, resize
 
 SIZE = Size(640, 360)
@@ -105,7 +106,7 @@ def watch(place: int, url: str, judge: Judge | None) -> None:
 
 
 def main(kind: str, folder: str, *urls: str) -> None:
-    cv2.setNumThreads(1)
+    share_cores_among_cameras()  # the peer gains by it too
     os.environ["OPENCV_FFMPEG_CAPTURE_OPTIONS"] = "rtsp_transport;tcp|analyzeduration;1"
     peer.keep_offline()
     model = peer.Yolo11n(Path(folder)) if kind == "peer" else None

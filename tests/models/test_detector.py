@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from pitwatch.cores import usable_cores
 from pitwatch.errors import BadInput
 from pitwatch.loadtest.mine import DEMO, Mine
 from pitwatch.models.detector import Detector, embedded_detector
 from pitwatch.models.repository import open_repository, shipped_folder
-from pitwatch.models.running import PictureModel, usable_cores
+from pitwatch.models.running import PictureModel
 from pitwatch.pictures import Photo, Size, read_photo
 from support.videos import texture
 

@@ -15,8 +15,8 @@ import numpy as np
 import pytest
 
 from pitwatch.bus.messages import Frame, SharedPicture
+from pitwatch.cores import usable_cores
 from pitwatch.loadtest.mine import Clothes, Mine, Posture, Scenario, View, Waypoint, Worker
-from pitwatch.models.running import usable_cores
 from pitwatch.pictures import Size, find_pictures, read_photo, resize
 from pitwatch.site.model import Camera
 from pitwatch.v1.frames_pb2 import FrameInfo

@@ -6,8 +6,8 @@ PITWATCH_EVENT_SEEDS is how many places each simulated rehearsal is played in.
 import os
 from concurrent.futures import ThreadPoolExecutor
 
+from pitwatch.cores import usable_cores
 from pitwatch.loadtest.mine import Mine, write_clip
-from pitwatch.models.running import usable_cores
 from pitwatch.rulebook import RULE_KINDS
 from support.footage import CLIPS, DEFAULTS, analyse, analyse_clip
 from support.rehearsals import REHEARSALS

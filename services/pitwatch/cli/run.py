@@ -45,11 +45,10 @@ def run(
 ) -> None:
     """Watch cameras live, with the console, until stopped."""
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-    import cv2
-
     from pitwatch.bus.stage import Stage
     from pitwatch.cli import sources
     from pitwatch.cli.alarm_text import AlarmPrinter
+    from pitwatch.cores import share_cores_among_cameras
     from pitwatch.decoder.probe import probe_camera
     from pitwatch.gateway.console import Console, Setup
     from pitwatch.gateway.tls import tls_of
@@ -62,7 +61,7 @@ def run(
 
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     logging.getLogger("pitwatch").setLevel(logging.INFO)
-    cv2.setNumThreads(1)  # the cameras are the parallel work
+    share_cores_among_cameras()
     tls = tls_of(tls_cert, tls_key, tls_client_ca)
     detector = embedded_detector(models)
     labels = detector.detector_by_label

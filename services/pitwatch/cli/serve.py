@@ -112,9 +112,8 @@ def serve(
     if folder:
         raise BadInput(f"{folder}: only `models` takes a folder; a site file goes after --site")
 
-    import cv2
-
     from pitwatch.bus.kafka.brokers import Brokers
+    from pitwatch.cores import share_cores_among_cameras
     from pitwatch.gateway.tls import tls_of
     from pitwatch.store.s3 import S3Login
     from pitwatch.wiring.cluster.models import Models
@@ -149,7 +148,7 @@ def serve(
         S3Login(_secret("S3_ACCESS_KEY"), _secret("S3_SECRET_KEY"), s3_endpoint, s3_region),
         _secret("ADMIN_TOKEN"),
     )
-    cv2.setNumThreads(1)  # the cameras are the parallel work
+    share_cores_among_cameras()
     followed = Models(part, models, triton)
     labels = followed.detector.detector_by_label
     if not site_config_map:

@@ -24,6 +24,7 @@ class Camera:
     url: str
     footage: Footage
     phase_s: float  # so that the cameras' frames and keyframes do not all come together
+    first_group: int  # and neither do the seams of their loops
     fire_due_at: float = math.inf
     fire_unix_s: float | None = None  # when the first frame with a flame was sent
 
@@ -58,7 +59,7 @@ class CameraBank(socketserver.ThreadingTCPServer):
             name = f"load-{batch}-{index}"
             url = f"rtsp://{self._host}:{self.server_address[1]}/{name}"
             footage = self._footage[self.workload.is_busy(index)]
-            cameras[name] = Camera(name, url, footage, index * GOLDEN % 1 * group_s)
+            cameras[name] = Camera(name, url, footage, index * GOLDEN % 1 * group_s, index // 2)
         self.cameras = cameras
         return list(cameras.values())
 
@@ -92,7 +93,8 @@ class _Playing(Session):
                 return
             if index % GROUP_FRAMES == 0 and time.monotonic() >= camera.fire_due_at:
                 spell_from, camera.fire_due_at = index, math.inf
-            units = camera.footage.loop[index % len(camera.footage.loop)]
+            loop = camera.footage.loop
+            units = loop[(camera.first_group * GROUP_FRAMES + index) % len(loop)]
             if spell_from is not None and index - spell_from < len(camera.footage.spell):
                 units = camera.footage.spell[index - spell_from]
                 if index - spell_from == math.ceil(FIRE_S[0] * FPS):

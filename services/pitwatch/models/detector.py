@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pitwatch.bus.messages import Prepared
+from pitwatch.cores import usable_cores
 from pitwatch.detections import Detections
 from pitwatch.errors import BadInput
 from pitwatch.models.embedded import OpenVinoRunner
@@ -25,7 +26,7 @@ from pitwatch.models.repository import (
     Repository,
     open_repository,
 )
-from pitwatch.models.running import MAX_COMPILED_SHAPES, usable_cores
+from pitwatch.models.running import MAX_COMPILED_SHAPES
 from pitwatch.pictures import DEFAULT_ANALYSIS_WIDTH, Photo, Picture, Size, read_photo, resize
 from pitwatch.v1.plans_pb2 import Plan
 

@@ -8,10 +8,11 @@ import numpy as np
 import openvino as ov
 from numpy.typing import NDArray
 
+from pitwatch.cores import usable_cores
 from pitwatch.errors import BadInput
 from pitwatch.models.enhancer import toned
 from pitwatch.models.repository import Repository
-from pitwatch.models.running import Outputs, PictureModel, read_model, usable_cores
+from pitwatch.models.running import Outputs, PictureModel, read_model
 from pitwatch.pictures import Picture
 
 

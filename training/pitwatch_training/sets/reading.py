@@ -9,8 +9,8 @@ from pathlib import Path, PureWindowsPath
 
 from PIL import Image
 
+from pitwatch.cores import usable_cores
 from pitwatch.errors import BadInput
-from pitwatch.models.running import usable_cores
 from pitwatch.pictures import FORMATS, read_photo
 from pitwatch_training.sets.folder import Folder, folded, read_text, split_named
 from pitwatch_training.sets.formats import coco, labelme, voc, yolo
