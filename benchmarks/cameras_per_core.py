@@ -1,6 +1,7 @@
 """Cameras a core: pitwatch beside the peer, the common build and decoding alone, in one run.
 
-Each watches the same RTSP cameras in turn, on one core, and is charged its CPU seconds.
+Each has a core and RTSP cameras of its own, and is charged its CPU seconds. A shared host's speed
+drifts, so pitwatch and its rival run at the same time, and change cores every few seconds.
 """
 
 import argparse
@@ -10,6 +11,8 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,28 +26,46 @@ from pitwatch.loadtest.targets import Embedded
 from pitwatch.loadtest.workloads import WORKLOADS
 
 CACHE = platformdirs.user_cache_path("pitwatch")
-# For pitwatch, and for the others: about as many as each keeps up with on one core.
-CAMERAS = {
-    "busy": (10, 7),
-    "mix": (24, 16),
-    "mix-1080p": (8, 4),
-    "mix-1080p-h265": (8, 3),
-    "busy-1080p": (3, 3),
-}
-GROWING = 1, 2, 4, 8  # busy cameras, on the way to the count above
-WARM_UP_S = 32  # on a core this busy, compiling the windows takes 20 s
+CORES = sorted(os.sched_getaffinity(0))[:2]
 FRAMES_TO_CONFIRM = 5
+CHANGE_CORES_S = 3.0
+
+
+class Match(NamedTuple):
+    """The counts leave each of the two a quarter of its core for bursts and for the generator."""
+
+    workload: str
+    ours: int
+    rival: str
+    theirs: int
+
+
+GROWTH = [Match("busy", count, "peer", 5) for count in (1, 2, 4, 8)]
+MATCHES = [
+    Match("busy", 12, "peer", 5),
+    Match("mix", 24, "peer", 12),
+    Match("mix-1080p", 4, "peer", 4),
+    Match("mix-1080p-h265", 4, "peer", 4),
+    Match("busy-1080p", 3, "floor", 3),
+]
+ALONE = {"busy": [("floor", 5), ("common", 1)], "busy-1080p": [("peer", 3)]}
 
 
 class Result(NamedTuple):
+    cameras: int
     cores_a_camera: float
     found: str
     memory_mb: float
 
 
+def on_core(core: int) -> list[str]:
+    return ["taskset", "--cpu-list", str(core)]
+
+
 def result_of(step: Step) -> Result:
     found = f"{step.events - step.missed}/{step.events} {step.failure or ''}"
-    return Result(sum(step.cores.values()) / step.cameras, found, sum(step.memory_mb.values()))
+    cores = sum(step.cores.values()) / step.cameras
+    return Result(step.cameras, cores, found, sum(step.memory_mb.values()))
 
 
 def describe(step: Step) -> str:
@@ -53,24 +74,25 @@ def describe(step: Step) -> str:
     return f"{'':<16}ms/s: {by_stage}; p99: {delays}; other alarms: {step.other_alarms}"
 
 
-def show(workload: str, kind: str, count: int, result: Result, ours: Result) -> None:
-    cores, found, memory_mb = result
-    gain = cores / ours.cores_a_camera
-    figures = f"{count:8}{cores * 1000:7.1f}{1 / cores:8.1f}{gain:6.2f}x{memory_mb:6.0f}"
+def show(workload: str, kind: str, result: Result, ours: Result | None = None) -> None:
+    count, cores, found, memory_mb = result
+    gain = f"{cores / ours.cores_a_camera:6.2f}x" if ours else " " * 7
+    figures = f"{count:8}{cores * 1000:7.1f}{1 / cores:8.1f}{gain}{memory_mb:6.0f}"
     print(f"{workload:<16}{kind:<10}{figures}  {found}", flush=True)
 
 
-def theirs(kind: str, bank: CameraBank, count: int, pinned: list[str], timing: Timing) -> Result:
+def run_theirs(kind: str, bank: CameraBank, count: int, timing: Timing) -> Result:
     """Its weights are untrained, so it is credited with every fire of which it analysed enough."""
     cameras, script = bank.switch_on(count), Path(__file__).with_name("pipelines.py")
-    command = [*pinned, sys.executable, script, kind, CACHE, *(camera.url for camera in cameras)]
+    urls = (camera.url for camera in cameras)
+    command = [*on_core(CORES[1]), sys.executable, script, kind, CACHE, *urls]
     lines: list[str] = []
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout
             next(line for line in process.stdout if line.startswith('"ready"'))
             threading.Thread(target=lines.extend, args=(process.stdout,), daemon=True).start()
-            time.sleep(timing.warm_up_s / 5)  # it has no views to learn
+            time.sleep(timing.warm_up_s)
             watched = psutil.Process(process.pid)
             start_s = sum(watched.cpu_times()[:2])
             burning = bank.light_fires(timing.measure_s - SHORTEST_S)
@@ -88,33 +110,55 @@ def theirs(kind: str, bank: CameraBank, count: int, pinned: list[str], timing: T
     )
     behind = " fell behind" if cores > 0.95 else ""
     told = "-" if kind == "floor" else f"{found}/{len(burning)}"
-    return Result(cores / count, told + behind, memory_mb)
+    return Result(count, cores / count, told + behind, memory_mb)
+
+
+def change_cores() -> None:
+    for child in psutil.Process().children():
+        with suppress(psutil.NoSuchProcess, ProcessLookupError):
+            other = set(CORES) - os.sched_getaffinity(child.pid)
+            for thread in child.threads() if other else ():
+                os.sched_setaffinity(thread.id, other)
+
+
+def play(match: Match, timing: Timing) -> None:
+    name, workload = match.workload, WORKLOADS[match.workload]
+    with (
+        CameraBank(workload, CACHE) as bank,
+        CameraBank(workload, CACHE) as rival_bank,
+        ThreadPoolExecutor() as pool,
+    ):
+        target = Embedded(launcher=on_core(CORES[0]))
+        ours = pool.submit(run_step, bank, target, match.ours, 1, timing)
+        theirs = pool.submit(run_theirs, match.rival, rival_bank, match.theirs, timing)
+        while wait([ours, theirs], CHANGE_CORES_S).not_done:
+            change_cores()
+    show(name, "pitwatch", result := result_of(ours.result()))
+    print(describe(ours.result()))
+    show(name, match.rival, theirs.result(), result)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", default=list(CAMERAS))
+    parser.add_argument("workloads", nargs="*", default=list(WORKLOADS))
     parser.add_argument("--seconds", type=int, default=30)
     parser.add_argument("--no-growth", action="store_true", help="skip the smaller busy counts")
     options = parser.parse_args()
-    timing = Timing(WARM_UP_S, options.seconds)
-    first, *spare = sorted(os.sched_getaffinity(0))
-    pinned = ["taskset", "--cpu-list", str(first)]
+    if len(CORES) < 2:
+        parser.error("two cores are needed")
+    timing = Timing(measure_s=options.seconds)
     peer.prepare(CACHE)
-    os.sched_setaffinity(0, spare or [first])  # the generator keeps off the contender's core
     heads = f"{'cameras':>8}{'ms/s':>7}{'a core':>8}{'ours':>7}{'MB':>6}"
     print(f"{'workload':<16}{'pipeline':<10}{heads}  fires")
-    for name in options.workloads:
-        most, count = CAMERAS[name]
-        with CameraBank(WORKLOADS[name], CACHE) as bank:
-            for cameras in (*GROWING, most) if name == "busy" and not options.no_growth else [most]:
-                step = run_step(bank, Embedded(launcher=pinned), cameras, 1, timing)
-                ours = result_of(step)
-                show(name, "pitwatch", cameras, ours, ours)
-                print(describe(step))
-            others = {"peer": count, "floor": count} | ({"common": 1} if name == "busy" else {})
-            for kind, cameras in others.items():
-                show(name, kind, cameras, theirs(kind, bank, cameras, pinned, timing), ours)
+    for match in MATCHES if options.no_growth else GROWTH + MATCHES:
+        if match.workload in options.workloads:
+            play(match, timing)
+    print("The others, each alone on the machine:")
+    brief = Timing(warm_up_s=6, measure_s=SHORTEST_S + 2)  # they have nothing to learn or compile
+    for match in (one for one in MATCHES if one.workload in options.workloads):
+        with CameraBank(WORKLOADS[match.workload], CACHE) as bank:
+            for kind, count in ALONE.get(match.workload, [("floor", 4)]):
+                show(match.workload, kind, run_theirs(kind, bank, count, brief))
 
 
 if __name__ == "__main__":

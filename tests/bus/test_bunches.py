@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from pitwatch.bus.kafka.bunches import AllAtOnce, Bunch
+from pitwatch.bus.bunches import AllAtOnce, Bunch
 from pitwatch.bus.messages import Frame
 from pitwatch.v1.control_pb2 import CameraProblem
 from support.scripts import detected
@@ -15,7 +15,9 @@ def frame(camera, stream_s):
 
 def test_only_frames_wait_and_a_bunch_has_one_of_each_camera():
     sent, problem = [], CameraProblem(camera_id="c")
-    bunch, frames = Bunch(sent.append), [frame("a", 1), frame("b", 1), frame("a", 2)]
+    bunch, frames = Bunch(sent.append, lambda: 0), [frame("a", 1), frame("b", 1), frame("a", 2)]
+    bunch.publish(frame("first", 1))
+    sent.clear()
     for message in (*frames[:2], problem):
         bunch.publish(message)
     assert sent == [problem]
@@ -24,6 +26,14 @@ def test_only_frames_wait_and_a_bunch_has_one_of_each_camera():
     for _ in range(2):
         bunch.send()
     assert sent == [problem, *frames]
+
+
+def test_a_lone_camera_s_frames_do_not_wait():
+    sent = []
+    bunch = Bunch(sent.append, iter([0, 0.2, 0.4]).__next__)
+    for count in (1, 2, 3):
+        bunch.publish(frame("a", count))
+        assert len(sent) == count
 
 
 def test_the_results_before_a_frame_that_fails_are_still_given():

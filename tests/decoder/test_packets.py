@@ -13,7 +13,9 @@ from pitwatch.decoder.backlog import Backlog
 from pitwatch.decoder.clips import NoClip, PacketBuffer, cut_clip
 from pitwatch.decoder.connection import Connection
 from pitwatch.decoder.feed import Feed
+from pitwatch.decoder.naps import Naps
 from pitwatch.decoder.reader import pause_s
+from pitwatch.decoder.sampler import Sampler
 from pitwatch.decoder.stage import Decoder
 from pitwatch.metrics import FRAMES_DROPPED
 from pitwatch.pictures import encode_jpeg
@@ -87,6 +89,69 @@ def test_a_decoder_that_is_behind_jumps_to_a_keyframe_and_counts_what_it_dropped
         backlog.put(arrival)
     assert backlog.take(0).stream_s == 4
     assert FRAMES_DROPPED.labels("decoder", "slow")._value.get() == 40
+
+
+def samples_through_a_backlog(arrivals):
+    """Its decoder wakes once for each sample, and for each keyframe."""
+    backlog, sampler, pictures, taken = Backlog("a"), Sampler("a", "b", 640), [], 0
+    for index, arrival in enumerate(arrivals):
+        backlog.put(arrival)
+        while (index % 5 == 0 or arrival.packet.is_keyframe) and (one := backlog.take(0)):
+            pictures += [d.sample.picture.pixels for d in sampler.decode(one) if d.sample]
+            taken += 1
+    return pictures, taken
+
+
+@pytest.mark.parametrize(
+    ("settings", "spared"),
+    [
+        ({"keyframes": 25}, 12),
+        ({"keyframes": 23}, 2 + 0 + 3),
+        ({"keyframes": 25, "codec": "libx265"}, 12),
+        ({"keyframes": 25, "intra-refresh": 1}, 0),
+        ({"keyframes": 25, "bf": 2}, 0),
+    ],
+)
+def test_frames_that_no_sample_is_built_from_are_not_decoded(tmp_path, settings, spared):
+    if settings.get("codec"):
+        settings = settings | {"tune": "zerolatency"}
+    path = write_video(tmp_path / "a.ts", lively(81, 96, 64), fps=25, **settings)
+    pictures, taken = samples_through_a_backlog(arrivals_of(path))
+    sampler = Sampler("a", "b", 640)
+    whole = [d.sample for one in arrivals_of(path) for d in sampler.decode(one) if d.sample]
+    assert len(pictures) > 14
+    assert np.array_equal(pictures, [frame.picture.pixels for frame in whole])
+    assert taken == 81 - spared
+
+
+def waits_with_naps(sent_s, fps=25):
+    """How long each sample waits in the socket, and how often the reader wakes."""
+    naps, now, waits, wakings = Naps(), 0.0, [], 0
+    for index, at in enumerate(sent_s):
+        wakings += at > now
+        now = max(now, at)
+        waits += [now - at] * (index % (fps // 5) == 0)
+        nap_s = naps.after(index / fps, now)
+        now, wakings = now + nap_s, wakings + (nap_s > 0)
+    return np.array(waits), wakings
+
+
+@pytest.mark.parametrize("drift", [0.999, 1, 1.001])
+def test_a_reader_wakes_twice_for_five_packets_and_no_sample_waits(drift):
+    waits, wakings = waits_with_naps(np.arange(5000) / 25 * drift)
+    assert waits.max() == 0
+    assert wakings < 2100
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_bursts_and_jitter_never_put_a_napping_reader_behind(seed):
+    rng = np.random.default_rng(seed)
+    sent_s = np.arange(1500) / 25 + rng.exponential(rng.choice([0.002, 0.05]), 1500)
+    for start in (0, *rng.integers(1500, size=3)):  # a camera's own buffer, and stalls
+        sent_s[start] += rng.uniform(0, 2.5)
+    waits, _ = waits_with_naps(np.maximum.accumulate(sent_s))
+    assert waits.max() < 0.2
+    assert waits.mean() < 0.02
 
 
 def test_pauses_grow_vary_and_stay_short_unless_the_password_is_wrong():

@@ -45,7 +45,7 @@ def test_what_fails_a_step(changes, failure):
 
 
 def test_a_fire_is_missed_unless_every_subscriber_hears_of_it_after_it_began():
-    burning = [Camera(name, "", None, 0, fire_unix_s=100.0) for name in "abc"]
+    burning = [Camera(name, "", None, 0, 0, fire_unix_s=100.0) for name in "abc"]
     first = {("a", "fire"): 101.2, ("b", "fire"): 101.0, ("c", "fire"): 90.0, ("d", "smoke"): 95}
     heard = Heard([first, {("a", "fire"): 101.2, ("c", "fire"): 90.0}])
     start, end = Reading(0, 0, {"rules": 5.0}), Reading(10, 1, {"rules": 7.0})

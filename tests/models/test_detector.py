@@ -9,10 +9,12 @@ from PIL import Image
 from pitwatch.cores import usable_cores
 from pitwatch.errors import BadInput
 from pitwatch.loadtest.mine import DEMO, Mine
+from pitwatch.models import running
 from pitwatch.models.detector import Detector, embedded_detector
 from pitwatch.models.repository import open_repository, shipped_folder
 from pitwatch.models.running import PictureModel
 from pitwatch.pictures import Photo, Size, read_photo
+from support.running import wait_for
 from support.videos import texture
 
 
@@ -160,3 +162,22 @@ def test_a_batch_is_answered_while_another_shape_is_being_compiled(detector, mon
             assert pool.submit(batch, 360, 640).result(30)
         finally:
             release.set()
+
+
+@pytest.mark.parametrize(("share", "copies"), [(0, 2), (float("inf"), 1)])
+def test_a_model_is_copied_for_another_core_only_once_it_is_stretched(monkeypatch, share, copies):
+    monkeypatch.setattr(running, "usable_cores", lambda: 2)
+    monkeypatch.setattr(running, "STRETCHED_FOR_S", 0.001)
+    monkeypatch.setattr(running, "STRETCHED_SHARE", share)
+    model = PictureModel(running.read_model(open_repository().trunk))
+    pictures = list(np.random.default_rng(0).integers(0, 256, (4, 256, 256, 3), np.uint8))
+    alone = [model(picture)[0] for picture in pictures]
+
+    def is_settled():
+        with ThreadPoolExecutor(4) as pool:
+            together = [given[0] for given in pool.map(model, pictures * 25)]
+        assert np.array_equal(together, alone * 25)
+        return model.compiled_for(pictures[0], None).count == copies
+
+    wait_for(is_settled, 60)
+    assert is_settled()

@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 
-from pitwatch.bus.messages import Frame, FrameMessage, Message
+from pitwatch.bus.messages import FrameMessage, Message
 from pitwatch.metrics import FRAMES_DROPPED
 from pitwatch.v1.alarms_pb2 import AlarmUpdate
 
@@ -18,15 +18,13 @@ log = logging.getLogger(__name__)
 
 
 class QueueBus:
-    def __init__(self, after_position: int = 0, gather_s: float = 0.0) -> None:
-        """Decoded frames are handed on at most once in `gather_s`, unless they pile up."""
-        self._gather_s = gather_s
+    def __init__(self, after_position: int = 0) -> None:
         self._inboxes: dict[type[Message], list[Inbox]] = {}
         self._position = after_position
         self._in_order = threading.Lock()
 
     def subscribe(self, name: str, kinds: Sequence[type[Message]]) -> "Inbox":
-        inbox = Inbox(name, self._gather_s if Frame in kinds else 0.0)
+        inbox = Inbox(name)
         for kind in kinds:
             self._inboxes.setdefault(kind, []).append(inbox)
         return inbox
@@ -52,11 +50,8 @@ class Inbox:
     Any other message is kept: when there is no room for it, its sender waits.
     """
 
-    def __init__(self, name: str, gather_s: float = 0.0) -> None:
+    def __init__(self, name: str) -> None:
         self._name = name
-        self._gather_s = gather_s
-        self._gathered_at = 0.0
-        self._gathering = False
         self._changed = threading.Condition()
         self._kept: list[Message] = []
         self._frames: dict[str, deque[FrameMessage]] = {}  # in the order of the cameras' turns
@@ -73,28 +68,20 @@ class Inbox:
                 if len(waiting) == FRAMES_A_CAMERA:
                     FRAMES_DROPPED.labels(self._name, camera_id).inc()
                 waiting.append(message)
-                self._gathering &= len(waiting) == 1 and len(self._frames) < FRAMES_A_POLL
             else:
                 self._changed.wait_for(lambda: len(self._kept) < MAX_KEPT_MESSAGES)
                 self._kept.append(message)
-            if not self._gathering:
-                self._changed.notify_all()
+            self._changed.notify_all()
 
     def poll(self, timeout_s: float) -> list[Message]:
         with self._changed:
-            if self._gathering:
-                left_s = min(self._gathered_at - time.monotonic(), timeout_s)
-                self._changed.wait_for(lambda: not self._gathering, left_s)
-                self._gathering = False
             self._changed.wait_for(lambda: self._kept or self._frames, timeout_s)
-            had_frames, messages, self._kept = bool(self._frames), self._kept, []
+            messages, self._kept = self._kept, []
             for camera_id in list(self._frames)[:FRAMES_A_POLL]:
                 waiting = self._frames.pop(camera_id)
                 messages.append(waiting.popleft())
                 if waiting:
                     self._frames[camera_id] = waiting
-            if self._gather_s and had_frames and not self._frames:
-                self._gathering, self._gathered_at = True, time.monotonic() + self._gather_s
             self._changed.notify_all()
             return messages
 

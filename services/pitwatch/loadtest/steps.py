@@ -22,7 +22,7 @@ CLOSE_ENOUGH = 1.1
 
 @dataclass(frozen=True)
 class Timing:
-    warm_up_s: float = 18.0  # connecting, learning views, coming to rest, and compiling windows
+    warm_up_s: float = 28.0  # connecting, learning views, coming to rest, and compiling windows
     measure_s: float = 30.0
 
 
@@ -83,6 +83,7 @@ def summarise(
         missed += min(after_s) < 0
         delays_s += [one for one in after_s if one >= 0]
     expected = {(camera.id, rule) for camera in burning for rule in ("fire", "smoke")}
+    expected.add(("", "smoke"))  # the one alarm that stands for many cameras' smoke
     elapsed_s, frames = end.at - start.at, end.frames - start.frames
     return Step(
         cameras=count,

@@ -1,7 +1,7 @@
 """The preprocess stage."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from pitwatch.bus.messages import Frame, Message, Prepared
 from pitwatch.change import Cells, box_around, cells_of, changed_cells, grey_of, is_change
@@ -37,21 +37,17 @@ class Preprocess:
         self._labels: dict[str, str] = {}
         self._planners: dict[str, _Planner] = {}
 
-    def handle(self, messages: Sequence[Message]) -> list[Message]:
-        """All at once, so that frames which came together are inferred together."""
+    def handle(self, messages: Sequence[Message]) -> Iterator[Message]:
         self._follow_site()
-        prepared: list[Message] = []
         for message in messages:
             match message:
                 case Frame(info, picture) if planner := self._planners.get(info.camera_id):
                     plan = planner.plan(message)
-                    close_ups = message.close_ups if plan.detectors else ()
-                    prepared.append(Prepared(info, picture, plan, close_ups))
+                    yield Prepared(info, picture, plan, message.close_ups if plan.detectors else ())
                 case WantedRate() if planner := self._planners.get(message.camera_id):
                     planner.wanted = message
                 case AcceptView() if planner := self._planners.get(message.camera_id):
                     planner.accept_view()
-        return prepared
 
     def _follow_site(self) -> None:
         # A roll-out of models can change which detector gives a label.

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import filelock
 
+from pitwatch.bus.bunches import AllAtOnce, bunching
 from pitwatch.bus.meter import metered
 from pitwatch.bus.queues import QueueBus
 from pitwatch.bus.stage import Stage, StageThread
@@ -32,9 +33,6 @@ from pitwatch.store.retention import Janitor
 from pitwatch.wiring.gateway import Endpoints, serve_gateway
 
 __all__ = ["Endpoints", "Running", "run_live"]
-
-# Each stage then takes several cameras' frames in a row, while its code is in the caches.
-GATHER_S = 0.1
 
 log = logging.getLogger(__name__)
 
@@ -72,7 +70,7 @@ def run_live(
             raise BadInput(f"{data_dir}: cannot be the data folder: {error.strerror}") from None
         store = open_sqlite(data_dir / STORE_FILE)
         stack.callback(store.close)
-        saved, bus = store.saved_state(), QueueBus(store.alarms.position(), GATHER_S)
+        saved, bus = store.saved_state(), QueueBus(store.alarms.position())
         threads: dict[str, StageThread] = {}
 
         def stalled() -> list[str]:
@@ -83,16 +81,15 @@ def run_live(
                 site, bus.publish, store, evidence, detector, secret, wanted, stalled, pages
             )
         )
-        decoder = Decoder(site, bus.publish, evidence)
+        bunch = stack.enter_context(bunching(bus.publish))
+        decoder = Decoder(site, bunch.publish, evidence)
+        views = FolderShelf(data_dir / "views")
         recorder = Recorder(site, store, evidence, ballast)
         outputs = stack.enter_context(closing(Outputs(site, store, bus.publish, stalled)))
         # In the order in which they stop: each has drained before those that it feeds.
         stages: dict[str, Stage] = {
-            "preprocess": Preprocess(
-                site,
-                detector.detector_by_label,
-                FolderShelf(data_dir / "views"),
-                detector.curve_for,
+            "preprocess": AllAtOnce(
+                Preprocess(site, detector.detector_by_label, views, detector.curve_for)
             ),
             "inference": Inference(detector, live=True),
             "models": ModelWatcher(detector, site),
@@ -111,6 +108,7 @@ def run_live(
             yield Running(gateway.endpoints, token_file, gateway.dispatch)
         finally:
             decoder.stop_cameras()
+            bunch.send()
             for name, thread in threads.items():
                 thread.stop()
                 if name == "decoder":

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 
-from pitwatch.bus.kafka.bunches import Bunch
+from pitwatch.bus.bunches import bunching
 from pitwatch.bus.kafka.group import Group
 from pitwatch.bus.messages import Frame, Message
 from pitwatch.decoder.stage import Decoder
-from pitwatch.repeating import Repeater
 from pitwatch.site.model import CurrentSite
 from pitwatch.v1.control_pb2 import ClipRequest
 from pitwatch.wiring.cluster.service import Service
@@ -23,12 +22,14 @@ def start(service: Service) -> None:
         if group is None or group.holding or not isinstance(message, Frame):
             bus.publish(message)
 
-    bunch = Bunch(publish)
-    decoder = Decoder(share, bunch.publish, service.settings.open_evidence())
-    sending = Repeater("bunches", bunch.send)
-    sending.start()
-    service.callback(bunch.send)
-    service.callback(sending.stop)
+    bunch = service.enter_context(bunching(publish))
+
+    def encode_and_bunch(message: Message) -> None:
+        if isinstance(message, Frame):
+            _ = message.picture.jpeg  # on the camera's own thread, and so on any core
+        bunch.publish(message)
+
+    decoder = Decoder(share, encode_and_bunch, service.settings.open_evidence())
     service.callback(decoder.finish_clips)
     service.callback(decoder.stop_cameras)
     if held:

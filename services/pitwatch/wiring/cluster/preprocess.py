@@ -1,6 +1,6 @@
 """`pitwatch serve preprocess`"""
 
-from pitwatch.bus.kafka.bunches import AllAtOnce
+from pitwatch.bus.bunches import AllAtOnce
 from pitwatch.bus.kafka.group import Group, Owns
 from pitwatch.bus.stage import Stage
 from pitwatch.models.triton import TritonEnhancer
