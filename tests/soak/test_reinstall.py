@@ -10,6 +10,8 @@ from support.release import EVIDENCE, WAIT, console, holdings, installed
 from support.running import wait_for
 from support.servers import ROOT
 
+UNWATCHED = {"site": {"cameras": [{"id": "belt-3", "source": "rtsp://127.0.0.1/live"}]}}
+
 
 @pytest.fixture(scope="module")
 def kubelet(fire_clip, tmp_path_factory):
@@ -42,11 +44,7 @@ def test_alarms_and_evidence_are_there_after_uninstalling_and_installing(kubelet
     wait_for(lambda: not holdings(kubelet))
 
     kubelet.runs = {"postgresql", "gateway"}
-    kubelet.namespace.helm(
-        "install",
-        *WAIT,
-        values={"site": {"cameras": [{"id": "belt-3", "source": "rtsp://127.0.0.1/live"}]}},
-    )
+    kubelet.namespace.helm("install", *WAIT, values=UNWATCHED)
     assert fires(kubelet).items() >= before.items()
 
 
@@ -62,3 +60,15 @@ def test_the_manuals_commands_back_up_and_restore_the_alarms_and_the_evidence(ku
     database.execute(restore, saved[0])
     gateway.execute(unpack, saved[1])
     assert fires(kubelet) == before
+
+
+def test_with_kafka_emptied_an_alarm_that_was_open_at_the_backup_can_be_acknowledged(kubelet):
+    kubelet.namespace.helm("uninstall", *WAIT)
+    wait_for(lambda: not any(pod.is_alive() for pod in kubelet.pods.values()), 120)
+    shutil.rmtree(kubelet.folder / "claims/pitwatch-kafka")
+
+    kubelet.runs = {"postgresql", "gateway", "kafka", "rules"}
+    kubelet.namespace.helm("install", *WAIT, values=UNWATCHED)
+    with console(kubelet) as api:
+        [fire] = api.get("/alarms?open_only=true&rules=fire").json()["alarms"]
+        wait_for(lambda: api.post(f"/alarms/{fire['id']}/acknowledge", json={}).is_success, 60, 1)
