@@ -14,7 +14,7 @@ from pitwatch.models.detector import embedded_detector
 from pitwatch.pictures import Photo, Size, encode_jpeg
 from pitwatch_training import releases, site_sets
 from pitwatch_training.adapting import adapt
-from pitwatch_training.heads import teaching
+from pitwatch_training.heads import unlearning
 from pitwatch_training.heads.workshop import Workshop
 from pitwatch_training.sets.names import relabelled
 from pitwatch_training.sets.reading import read_labelled
@@ -81,7 +81,7 @@ def test_a_box_marked_false_scores_less_and_the_head_keeps_what_it_knew(base, fl
 def test_only_rehearsal_keeps_a_flame_marked_false_above_its_threshold(
     base, flames_marked_false, monkeypatch
 ):
-    monkeypatch.setattr(teaching, "UNLEARNING_REHEARSAL_WEIGHT", 0.1)
+    monkeypatch.setattr(unlearning, "REHEARSAL_WEIGHT", 0.1)
     candidate = adapt(base, [flames_marked_false], ["fire"], run_all, print, steps=120).candidate
     assert flame_score(candidate) < base.thresholds["fire"] < flame_score(base)
     assert 0 < remembered_by(candidate)["fire"] < 0.98

@@ -36,8 +36,6 @@ class Lessons:
     ) -> None:
         shares = [len(examples) ** 0.5 for examples in sets]
         self._sets = sets
-        # A false alarm is unlearned as its camera saw it. Varied, it would take true ones with it.
-        self.only_false = not any(one.sure.any() for examples in sets for one in examples)
         self._mosaics = Mosaics([Rounds(one, labels) for one in sets], shares, CANVAS_PX, seed)
         self._rng = self._mosaics.rng
         self._trunk = trunk
@@ -45,7 +43,7 @@ class Lessons:
         self.kept: list[Lesson] = []
 
     def add(self) -> None:
-        if self.only_false or self._rng.random() < AS_SERVED_SHARE:
+        if self._rng.random() < AS_SERVED_SHARE:
             examples = self._sets[self._rng.choice(len(self._sets), p=self._mosaics.shares)]
             canvas = as_served(examples[int(self._rng.integers(len(examples)))], self._rng)
         else:

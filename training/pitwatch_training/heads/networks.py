@@ -1,7 +1,7 @@
 """The two kinds of head that a site trains, and their files."""
 
 from collections.abc import Mapping, Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -47,6 +47,24 @@ class PyramidHead(SiteHead):
 
     def forward(self, features: Features) -> list[Tensor]:
         return [tower(features[name]) for name, tower in zip(self.reads, self.towers, strict=True)]
+
+    @torch.no_grad()
+    def add_veto(self, label: int, planes: Mapping[int, tuple[Tensor, Tensor]]) -> None:
+        """One more hidden unit, which is taken from a label's logit.
+
+        It has a weight and a bias at each level that is given, and is silent at the others.
+        """
+        towers: Any = self.towers
+        widths = {name: t[0][0].in_channels for name, t in zip(self.reads, towers, strict=True)}
+        self.recipe = self.recipe.model_copy(update={"width": self.recipe.width + 1})
+        earlier, self.towers = towers.state_dict(), PyramidHead(self.recipe, widths).eval().towers
+        for name, value in self.towers.state_dict().items():
+            value[tuple(map(slice, earlier[name].shape))] = earlier[name]
+        towers = self.towers
+        for level, ((first, norm, _), last) in enumerate(towers):
+            first.weight[-1], norm.bias[-1] = planes.get(level, (0, 0))
+            last.weight[:, -1] = 0
+            last.weight[label, -1] = -1
 
 
 class BackboneHead(SiteHead):

@@ -70,6 +70,11 @@ class Memory:
             batches[level] = labels, torch.stack([patch.features for patch in own])
         return batches
 
+    def real(self, head: PyramidHead, trunk: ServedTrunk) -> dict[int, Tensor]:
+        """By level, as the head takes them."""
+        named = {level: {head.reads[level]: own} for level, (_, own) in self.by_level().items()}
+        return {level: trunk.real(own)[head.reads[level]] for level, own in named.items()}
+
     def parted(self) -> tuple["Memory", "Memory"]:
         """Those to rehearse, and those held out to measure what was forgotten."""
         rehearsed = [p for index, p in enumerate(self.patches) if index % HELD_OUT_EVERY]
@@ -115,10 +120,9 @@ class Memory:
             room = MOST_BACKGROUND if label == BACKGROUND else MOST_OF_A_LABEL
             if score >= LEAST_SCORE and self._counts[label] < room:
                 stride = int(cells.strides[cell])
-                x, y = (cells.centres[cell] // stride).long().tolist()
-                around = F.pad(own[f"features_{stride}"], (1, 1, 1, 1))[..., y : y + 3, x : x + 3]
-                level = head.recipe.strides.index(stride)
-                self.patches.append(Patch(level, label, compact(around.clone())[0]))
+                x, y = (cells.centres[cell] // stride).long()[:, None]
+                [around] = patches_at(own[f"features_{stride}"], y, x)
+                self.patches.append(Patch(head.recipe.strides.index(stride), label, around))
                 self._counts[label] += 1
 
 
@@ -126,11 +130,8 @@ class Rehearsal:
     """A memory, ready to be shown to a head."""
 
     def __init__(self, memory: Memory, head: PyramidHead, trunk: ServedTrunk) -> None:
-        batches = memory.by_level()
-        self.labels = torch.cat([labels for labels, _ in batches.values()])
-        self._features = {}
-        for level, (_, features) in batches.items():
-            [self._features[level]] = trunk.real({head.reads[level]: features}).values()
+        self.labels = torch.cat([labels for labels, _ in memory.by_level().values()])
+        self._features = memory.real(head, trunk)
         self._earlier = copy.deepcopy(head).requires_grad_(False)
 
     @staticmethod
@@ -151,9 +152,9 @@ class Rehearsal:
 
         The patches are varied each time, or it would learn these by heart and forget their like.
         """
-        varied = {level: _varied(features) for level, features in self._features.items()}
-        now = self.answers(head, varied)
-        before = self.answers(self._earlier, varied).to(now.device)
+        shown = {level: varied(features) for level, features in self._features.items()}
+        now = self.answers(head, shown)
+        before = self.answers(self._earlier, shown).to(now.device)
         drift = now - before
         is_object = (self.labels != BACKGROUND)[:, None].to(now.device)
         # A score that stays near zero may move freely among logits.
@@ -175,7 +176,13 @@ class Rehearsal:
         return shares
 
 
-def _varied(patches: Tensor) -> Tensor:
+def patches_at(features: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
+    """Three cells by three around each of these cells of one picture."""
+    windows = F.pad(features[0], (1, 1, 1, 1)).unfold(1, 3, 1).unfold(2, 3, 1)
+    return compact(windows[:, rows, columns].transpose(0, 1))
+
+
+def varied(patches: Tensor) -> Tensor:
     others = patches[torch.randperm(len(patches))]
     mixed = patches.lerp(others, MOST_MIXED_IN * torch.rand(len(patches), 1, 1, 1))
     return (mixed * (1 + JITTER * torch.randn(*patches.shape[:2], 1, 1))).relu()

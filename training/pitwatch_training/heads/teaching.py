@@ -33,7 +33,7 @@ FIRST_LESSONS = 32
 NEW_STEPS, NEW_RATE, NEW_DECAY = 1500, 6e-3, 0.05
 FURTHER_STEPS, FURTHER_RATE = 300, 1e-3
 WARM_UP_SHARE = 0.1
-REHEARSAL_WEIGHT, UNLEARNING_REHEARSAL_WEIGHT = 3.0, 10.0
+REHEARSAL_WEIGHT = 3.0
 CHECKPOINT_EVERY_S = 30.0
 
 
@@ -99,8 +99,7 @@ class Teaching:
         if before is not None:
             loss = loss + drift_where_untaught(cells, decode_cells(before, recipe.strides), batch)
         if self._rehearsal and isinstance(head, PyramidHead):
-            weight = UNLEARNING_REHEARSAL_WEIGHT if self.lessons.only_false else REHEARSAL_WEIGHT
-            loss = loss + weight * self._rehearsal.loss(head)
+            loss = loss + REHEARSAL_WEIGHT * self._rehearsal.loss(head)
         self._optimiser.zero_grad()
         torch.autograd.backward(loss)
         torch.nn.utils.clip_grad_norm_(

@@ -20,6 +20,7 @@ from pitwatch.pictures import DEFAULT_ANALYSIS_WIDTH, Size, analysis_size, read_
 from pitwatch_training import releases
 from pitwatch_training.datasets import Example
 from pitwatch_training.designs import HeadRecipe
+from pitwatch_training.heads.lessons import Lesson
 from pitwatch_training.heads.networks import (
     BackboneHead,
     PyramidHead,
@@ -32,13 +33,12 @@ from pitwatch_training.heads.networks import (
 from pitwatch_training.heads.rehearsal import REHEARSAL_FILE, Memory, Rehearsal
 from pitwatch_training.heads.teaching import Teaching
 from pitwatch_training.heads.trunk import ServedTrunk
+from pitwatch_training.heads.unlearning import Unlearning
 from pitwatch_training.weights import TRAINABLE_FILE
 
 NEW_WIDTH = 64
 SMALL_PX = 24  # a box with a shorter side needs the finer grid
 SMALL_SHARE = 0.2
-QUIET = 0.75  # of a threshold: a false box that scores less has been unlearned
-MOST_TRIED = 200  # pictures
 
 # Given a name, the steps done and in all, and the loss of each step left: runs them.
 Watch = Callable[[str, int, int, Iterable[float]], None]
@@ -90,47 +90,43 @@ class Workshop:
         return Pupil(model.name, head, model, memory, dict(model.thresholds))
 
     def teach(self, pupil: Pupil, sets: Sequence[Sequence[Example]]) -> None:
-        head, rehearsed, held_out = pupil.head, None, None
-        if isinstance(head, PyramidHead) and pupil.memory and len(pupil.memory.patches) > 1:
-            rehearsed, held_out = (Rehearsal(m, head, self.trunk) for m in pupil.memory.parted())
-        start = copy.deepcopy(head.state_dict())
-        teaching = Teaching(
-            head, not pupil.earlier, self.trunk, sets, rehearsed, self._steps, self.base.folder
-        )
+        head, examples = pupil.head, [example for part in sets for example in part]
+        only_false = pupil.earlier and not any(len(example.boxes) for example in examples)
+        if not (isinstance(head, PyramidHead) and pupil.memory and len(pupil.memory.patches) > 1):
+            if only_false:
+                raise BadInput(
+                    f"--label: the pictures hold no true box, and '{pupil.name}' keeps no memory "
+                    "of any, so it would learn to find nothing. "
+                    "Give the sets that it was trained on too"
+                )
+            self._train(pupil, sets, None)
+            return
+        rehearsed, unseen = pupil.memory.parted()
+        held_out, before = Rehearsal(unseen, head, self.trunk), copy.deepcopy(head)
+        thresholds = [pupil.thresholds[label] for label in pupil.labels]
+        if only_false:
+            unlearning = Unlearning(head, self.trunk, rehearsed, thresholds, self._steps)
+            self._watch(pupil.name, 0, len(examples), map(unlearning.end_those_in, examples))
+            learned = Memory(unlearning.learned)
+        else:
+            lessons = self._train(pupil, sets, Rehearsal(rehearsed, head, self.trunk))
+            # What misled it before is kept too, so that the next round does not undo this one.
+            learned = Memory()
+            for canvas, features in lessons:
+                learned.note(before, self.trunk, features, canvas)
+        shares = held_out.shares_found(head, thresholds)
+        pupil.remembered = {pupil.labels[index]: share for index, share in shares.items()}
+        pupil.memory = pupil.memory.joined(learned)
+
+    def _train(
+        self, pupil: Pupil, sets: Sequence[Sequence[Example]], rehearsal: Rehearsal | None
+    ) -> list[Lesson]:
+        is_new, folder = not pupil.earlier, self.base.folder
+        teaching = Teaching(pupil.head, is_new, self.trunk, sets, rehearsal, self._steps, folder)
         self._checkpoints.append(teaching.checkpoint)
         with closing(teaching.run()) as losses:
             self._watch(pupil.name, teaching.step, teaching.steps, losses)
-        examples = [example for part in sets for example in part]
-        if pupil.earlier and teaching.lessons.only_false:
-            self._change_least(pupil, start, examples[:: 1 + len(examples) // MOST_TRIED])
-        if isinstance(head, PyramidHead) and pupil.memory and held_out and pupil.earlier:
-            shares = held_out.shares_found(head, list(pupil.thresholds.values()))
-            pupil.remembered = {pupil.labels[index]: share for index, share in shares.items()}
-            # What misled it before is kept too, so that the next round does not undo this one.
-            learned, before = Memory(), self.earlier_pupil(pupil.earlier).head
-            assert isinstance(before, PyramidHead)
-            for canvas, features in teaching.lessons.kept:
-                learned.note(before, self.trunk, features, canvas)
-            pupil.memory = pupil.memory.joined(learned)
-
-    def _change_least(
-        self, pupil: Pupil, start: Mapping[str, torch.Tensor], examples: Sequence[Example]
-    ) -> None:
-        """With only false boxes to learn from, every step past their end costs true ones."""
-        end = copy.deepcopy(pupil.head.state_dict())
-        limits = QUIET * np.array([pupil.thresholds[label] for label in pupil.labels])
-
-        def is_quiet(example: Example) -> bool:
-            rows = self.detect(pupil, example.path)
-            labels = rows[:, 5].astype(np.intp)
-            return not (example.complete[labels] & (rows[:, 4] >= limits[labels])).any()
-
-        for share in np.linspace(0, 1, 21).tolist():
-            pupil.head.load_state_dict(
-                {name: start[name] + share * (value - start[name]) for name, value in end.items()}
-            )
-            if all(map(is_quiet, examples)):
-                return
+        return teaching.lessons.kept
 
     @torch.no_grad()
     def detect(self, pupil: Pupil, path: Path) -> NDArray[np.float32]:
