@@ -73,4 +73,4 @@ def _same_object(boxes: Tensor) -> Tensor:
 
     # IoU > t, rearranged so that nothing is divided.
     part = (x1 - x0) * (y1 - y0) * (SAME_OBJECT_IOU / (1 + SAME_OBJECT_IOU))
-    return (shared(x0, x1) * shared(y0, y1) > part + part.mT).float()
+    return torch.gt(shared(x0, x1) * shared(y0, y1), part + part.mT).float()

@@ -72,7 +72,9 @@ class Feed(threading.Thread):
     def problem(self) -> CameraProblem | None:
         reader = self._analysed.reader
         cause = Fault.ENDED if reader.finished else reader.problem
-        if cause is None and time.monotonic() - self._pictured_at > NO_PICTURE_S:
+        # The usual wait for a keyframe must not take the place of an outage's cause.
+        waited_s = time.monotonic() - max(self._pictured_at, reader.back_at)
+        if cause is None and waited_s > NO_PICTURE_S:
             damaged = self._sampler.sampler.damaged_packets
             cause = Fault.UNDECODABLE if damaged else Fault.NO_KEYFRAME
             cause = cause if reader.delivering else Fault.NO_MEDIA

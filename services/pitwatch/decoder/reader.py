@@ -47,6 +47,7 @@ class Reader(threading.Thread):
     def __init__(self, camera: Camera, source: Source, deliver: Callable[[Arrival], None]) -> None:
         super().__init__(name=f"reader {camera.id}", daemon=True)
         self.problem: str | None = None
+        self.back_at = -math.inf  # when its last problem ended
         self.finished = False
         self._camera = camera
         self._source = source
@@ -108,6 +109,7 @@ class Reader(threading.Thread):
                     raise SourceError(Fault.UNDECODABLE)
                 if self.problem:
                     log.info("%s: %s is back", self._camera.id, self._source)
+                    self.back_at = time.monotonic()
                 self.problem, self._failures, delivered = None, 0, True
                 self._stream_s, self._delivered_at = arrival.stream_s, time.monotonic()
                 self._deliver(arrival)

@@ -49,8 +49,7 @@ class Inference:
             yield self._with_close_ups(placed, frame, loaded) if frame.close_ups else placed
 
     def _window(self, frame: Prepared, loaded: LoadedVersion) -> Window | None:
-        def is_ready(window: Window) -> bool:
-            size = Size(window.width, window.height)
+        def is_ready(size: Size) -> bool:
             return loaded.is_ready_for(size, frame.plan, self._may_wait)
 
         if not loaded.takes_windows(frame.plan):

@@ -21,7 +21,6 @@ REMEMBERED_S = 2.0  # as long as the tracker looks for what it has lost
 MARGIN_PX = 16
 # Of the width and the height. Smallest first, and few, as each that is compiled takes 30 MB.
 SHAPES = (0.5, 1.0), (0.8, 0.7), (1.0, 0.7)
-NOTHING = 0.0, 0.0, 0.0, 0.0
 
 
 class Window(NamedTuple):
@@ -42,7 +41,7 @@ class Windows:
         self._whole_s = -math.inf
         self._seen: deque[tuple[float, Box]] = deque()
 
-    def choose(self, frame: Prepared, is_ready: Callable[[Window], bool]) -> Window | None:
+    def choose(self, frame: Prepared, is_ready: Callable[[Size], bool]) -> Window | None:
         """None for the whole picture."""
         now_s, changed = frame.info.stream_s, frame.plan.changed
         window = None
@@ -53,17 +52,15 @@ class Windows:
                 boxes.append([edge * scale for edge in around(box for _, box in self._seen)])
             boxes += [changed] if changed[2] else []
             window = _holding(around(boxes), size) if boxes else None
-        if window and is_ready(window):
+        if window and is_ready(Size(window.width, window.height)):
             return window
         self._whole_s = now_s
         return None
 
-    def foreseen(self, frame: Prepared) -> list[Window]:
-        """One of each shape that the stream may come to use."""
-        if frame.info.stream_s < self._settled_s:
-            return []
-        size = size_of(frame.picture.pixels)
-        return [window for shape in SHAPES if (window := _holding(NOTHING, size, [shape]))]
+    def foreseen(self, frame: Prepared) -> list[Size]:
+        """The shapes that the stream may come to use."""
+        settled = frame.info.stream_s >= self._settled_s
+        return _shapes(size_of(frame.picture.pixels)) if settled else []
 
     def note(self, frame: Prepared, found: Detections) -> None:
         while self._seen and frame.info.stream_s - self._seen[0][0] > REMEMBERED_S:
@@ -72,18 +69,25 @@ class Windows:
             self._seen.append((frame.info.stream_s, around(found.boxes.tolist())))
 
 
-def _holding(box: Box, size: Size, shapes: Sequence[tuple[float, float]] = SHAPES) -> Window | None:
-    for across, down in shapes:
-        columns = _span(box[0], box[2], size.width, across)
-        rows = _span(box[1], box[3], size.height, down)
-        if columns and rows and (len(columns), len(rows)) != size:
-            return Window(columns.start, rows.start, len(columns), len(rows))
+def _shapes(picture: Size) -> list[Size]:
+    def part(side_px: int, share: float) -> int:
+        return min(math.ceil(side_px * share / PAD_TO_PX) * PAD_TO_PX, side_px)
+
+    shapes = (Size(*map(part, picture, shares)) for shares in SHAPES)
+    return [shape for shape in shapes if shape != picture]
+
+
+def _holding(box: Box, picture: Size) -> Window | None:
+    for shape in _shapes(picture):
+        left = _start(box[0], box[2], shape.width, picture.width)
+        top = _start(box[1], box[3], shape.height, picture.height)
+        if left is not None and top is not None:
+            return Window(left, top, *shape)
     return None
 
 
-def _span(low: float, high: float, side_px: int, share: float) -> range | None:
-    """That share of a side, centred on what it must hold. None if it is too short."""
+def _start(low: float, high: float, length: int, side_px: int) -> int | None:
+    """Of a span that is centred on what it must hold. None if it is too short."""
     low, high = max(low - MARGIN_PX, 0), min(high + MARGIN_PX, side_px)
-    length = min(math.ceil(side_px * share / PAD_TO_PX) * PAD_TO_PX, side_px)
     start = min(max(round((low + high - length) / 2), 0), side_px - length)
-    return range(start, start + length) if high - low <= length else None
+    return start if high - low <= length else None

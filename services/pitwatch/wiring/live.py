@@ -84,13 +84,12 @@ def run_live(
         bunch = stack.enter_context(bunching(bus.publish))
         decoder = Decoder(site, bunch.publish, evidence)
         views = FolderShelf(data_dir / "views")
+        preprocess = Preprocess(site, detector.detector_by_label, views, detector.curve_for)
         recorder = Recorder(site, store, evidence, ballast)
         outputs = stack.enter_context(closing(Outputs(site, store, bus.publish, stalled)))
         # In the order in which they stop: each has drained before those that it feeds.
         stages: dict[str, Stage] = {
-            "preprocess": AllAtOnce(
-                Preprocess(site, detector.detector_by_label, views, detector.curve_for)
-            ),
+            "preprocess": AllAtOnce(preprocess),
             "inference": Inference(detector, live=True),
             "models": ModelWatcher(detector, site),
             "decoder": decoder,
