@@ -176,6 +176,16 @@ def test_a_keyframe_every_two_minutes_causes_no_reconnect_and_the_clip_plays(str
     assert shown[-1][0] - shown[0][0] == pytest.approx(5, abs=0.6)
 
 
+def test_the_wait_for_a_keyframe_does_not_replace_the_cause_of_an_outage(streams):
+    with ScriptedCamera(streams["smart"][1:]) as camera:
+        camera.sending = False
+        with feeding(camera.url) as (feed, _):
+            wait_for(lambda: cause(feed) == Fault.NO_MEDIA and camera.plays >= 2)
+            camera.sending = True
+            wait_for(lambda: cause(feed) is None)
+            wait_for(lambda: cause(feed) == Fault.NO_KEYFRAME)
+
+
 def test_joining_between_far_keyframes_waits_and_says_why(streams):
     with ScriptedCamera(streams["smart"][1:]) as camera, feeding(camera.url) as (feed, frames):
         wait_for(lambda: cause(feed) == Fault.NO_KEYFRAME)
