@@ -33,8 +33,14 @@ listens on loopback unless it serves preprocess. As sidecars these start before 
   {{- include "pitwatch.container" (list . (get $triton.images $triton.profile)) | nindent 2 }}
   restartPolicy: Always
   command:
+    # A Triton that was killed leaves its shared memory in the pod's volume, which would fill.
+    - sh
+    - -c
+    - rm -f /dev/shm/pitwatch_triton_*; exec "$@"
+    - sh
     - tritonserver
     - --model-repository=/srv/triton
+    - --backend-config=python,shm-region-prefix-name=pitwatch_triton_
     - --model-control-mode=poll
     - --repository-poll-secs=1
     - --exit-on-error=false

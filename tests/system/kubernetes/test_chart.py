@@ -89,6 +89,19 @@ def test_with_the_sites_own_servers_the_chart_brings_none(render):
     ]
 
 
+def test_triton_starts_by_removing_its_own_old_shared_memory_and_no_other(render, tmp_path):
+    pod = render()["Deployment", "pitwatch-inference"]["spec"]["template"]["spec"]
+    command = pod["initContainers"][-1]["command"]
+    [prefix] = [word.rpartition("=")[2] for word in command if "shm-region-prefix-name" in word]
+    regions = tmp_path / "shm"
+    regions.mkdir()
+    for name in (f"{prefix}1", "another"):
+        (regions / name).touch()
+    shell = command[: command.index("tritonserver")]
+    moved = [word.replace("/dev/shm", str(regions)) for word in shell]
+    assert subprocess.check_output([*moved, "ls", regions], text=True) == "another\n"
+
+
 @pytest.mark.parametrize("shared", [False, True])
 def test_the_network_lets_a_pod_reach_just_the_servers_that_it_is_given(render, shared):
     values = {"triton": {"servesPreprocess": shared}}
