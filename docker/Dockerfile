@@ -36,7 +36,8 @@ RUN python3 -m venv /opt/venv \
 FROM base AS pitwatch-triton
 COPY --from=triton-build /opt/venv /opt/venv
 COPY --from=service-build /srv/cpu /srv/triton
-RUN ln -s /opt/venv/triton/pytriton/tritonserver /opt/tritonserver
+# Relative, since buildah looks for a command from outside the image.
+RUN ln -s venv/triton/pytriton/tritonserver /opt/tritonserver
 ENV PATH=/opt/tritonserver/bin:$PATH
 USER 10001:10001
 CMD ["tritonserver", "--model-repository=/srv/triton", "--allow-gpu-metrics=false"]

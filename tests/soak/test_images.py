@@ -20,9 +20,7 @@ def test_the_triton_image_loads_every_shipped_model_as_non_root(images, tmp_path
     assert images.run(container, "id", "-u") == "10001"
     command = json.loads(images.call("buildah", "inspect", container))["OCIv1"]["config"]["Cmd"]
     loopback = f"--grpc-address=127.0.0.1 --grpc-port={port} --allow-http=0 --allow-metrics=0"
-    (tmp_path / "shm").mkdir()
-    (tmp_path / "shm").chmod(0o1777)
-    run = ["buildah", "run", f"--volume={tmp_path}/shm:/dev/shm", container, "--", *command]
+    run = ["buildah", "run", container, "--", *command]
     with (
         Server([*run, *loopback.split()], port, tmp_path / "log", **images.environment) as server,
         triton.InferenceServerClient(server.address) as client,
