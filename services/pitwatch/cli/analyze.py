@@ -37,11 +37,13 @@ def analyze(
     """Run a recording at full speed, and print the alarms that it would have raised live."""
     from pitwatch.cli.recorded_camera import choose_camera, read_start
     from pitwatch.cli.sources import require_labels
+    from pitwatch.cores import share_cores_among_cameras
     from pitwatch.decoder.recording import Recording
     from pitwatch.models.detector import embedded_detector
     from pitwatch.wiring.analysis import Analysis
     from pitwatch.wiring.annotation import annotating
 
+    share_cores_among_cameras()
     chosen, whole_site = choose_camera(video, site, camera, rule or [])
     started_unix_s = None if start is None else read_start(start, whole_site)
     recording = Recording(chosen, every_frame=bool(annotate))
