@@ -18,7 +18,10 @@ BUNCH_EVERY_S = 0.1
 
 
 class Bunch:
-    """Holds a decoder's frames until `send`, which is to be called again when it says."""
+    """Holds a decoder's frames until `send`, which is to be called again when it says.
+
+    A frame that comes after a lull goes at once.
+    """
 
     def __init__(self, publish: Publish, clock: Clock = time.monotonic) -> None:
         self._publish = publish

@@ -80,9 +80,10 @@ class Arrival(NamedTuple):
     @property
     def starts_afresh(self) -> bool:
         """Nothing from here on needs an earlier packet, which is not so of every keyframe."""
-        packet, mark = self.packet, IDR_UNIT.get(self.format.codec)
-        has_start_codes = not any(self.format.headers[:2])
-        return bool(packet.is_keyframe and mark and has_start_codes and mark.search(packet))
+        if not self.packet.is_keyframe:
+            return False
+        mark, has_start_codes = IDR_UNIT.get(self.format.codec), not any(self.format.headers[:2])
+        return bool(mark and has_start_codes and mark.search(self.packet))
 
 
 class Connection:

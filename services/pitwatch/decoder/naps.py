@@ -9,7 +9,7 @@ from pitwatch.decoder.sampler import EARLY_S, SAMPLE_EVERY_S, turn_of
 
 SPARE_S = 0.015  # it is awake this long before the next sample is due
 SHORTEST_S = 0.08
-CREEP_S = 0.001  # a sample, which outruns the drift of any camera's clock
+CREEP_S = 0.001  # added to the least lag at each sample: more than any camera's clock drifts
 
 
 class Naps:
